@@ -25,6 +25,8 @@ export interface LivyOptions extends ComponentOptions {
   metastoreUri?: string;
   /** Keys that start with `livy.` go to livy.conf, the others to spark-defaults.conf. */
   conf?: Properties;
+  /** Livy as it comes, and with no locale, as in a container. Only what runs it on loopback is set. */
+  stock?: boolean;
   /** Every request must then carry a ticket for this principal. */
   kerberos?: { configFile: string; principal: string; keytab: string };
 }
@@ -32,7 +34,7 @@ export interface LivyOptions extends ComponentOptions {
 export type Livy = Daemon & { url: string; port: number; sparkHome: string };
 
 export async function startLivy(options: LivyOptions): Promise<Livy> {
-  const { dir, metastoreUri, kerberos } = options;
+  const { dir, metastoreUri, kerberos, stock } = options;
   const launchers = await buildLaunchers(options);
   const jars = await fetchLivy(options);
   const sparkHome = await fetchSpark(options);
@@ -66,13 +68,9 @@ export async function startLivy(options: LivyOptions): Promise<Livy> {
         await writeProperties(join(confDir, 'livy.conf'), {
           'livy.server.host': LOOPBACK,
           'livy.server.port': port,
-          'livy.server.csrf-protection.enabled': true,
           'livy.spark.master': options.master ?? `local[${TASK_SLOTS}]`,
           'livy.spark.scala-version': '2.12',
-          'livy.file.local-dir-whitelist': '/',
-          'livy.cache-log.size': 2000,
           'livy.session.staging-dir': join(home, 'staging'),
-          'livy.repl.enable-hive-context': metastoreUri !== undefined,
           'livy.repl.jars': launchers,
           'livy.rsc.jars': rscJars.map((name) => join(jars, name)).join(','),
           'livy.rsc.rpc.server.address': LOOPBACK,
@@ -81,6 +79,12 @@ export async function startLivy(options: LivyOptions): Promise<Livy> {
           'livy.rsc.rpc.threads': 2,
           'livy.rsc.server.connect.timeout': '300s',
           'livy.rsc.client.connect.timeout': '60s',
+          ...(!stock && {
+            'livy.server.csrf-protection.enabled': true,
+            'livy.file.local-dir-whitelist': '/',
+            'livy.cache-log.size': 2000,
+            'livy.repl.enable-hive-context': metastoreUri !== undefined,
+          }),
           ...(kerberos && {
             'livy.server.auth.type': 'kerberos',
             'livy.server.auth.kerberos.principal': kerberos.principal,
@@ -106,7 +110,7 @@ export async function startLivy(options: LivyOptions): Promise<Livy> {
             classpath,
             'dev.flintwheel.local.LivyLauncher',
           ],
-          env: { ...sparkEnv, LIVY_HOME: home, LIVY_CONF_DIR: confDir },
+          env: { ...sparkEnv, ...(stock && { LC_ALL: undefined }), LIVY_HOME: home, LIVY_CONF_DIR: confDir },
           cwd: join(home, 'work'),
           graceMs: 5000,
         };

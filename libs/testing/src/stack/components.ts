@@ -49,7 +49,7 @@ export function startMetastore(
 
 /** With the master `local-cluster[1,1,1024]`, executors are processes of their own. */
 export function startLivy(
-  options: Pick<local.LivyOptions, 'master' | 'metastoreUri' | 'conf' | 'kerberos'> = {},
+  options: Pick<local.LivyOptions, 'master' | 'metastoreUri' | 'conf' | 'stock' | 'kerberos'> = {},
 ): Promise<Private<local.Livy>> {
   return inScratchFolder((dir) =>
     local.startLivy({ ...options, dir, conf: { ...TEST_SPARK_CONF, ...options.conf } }),
