@@ -4,7 +4,7 @@ export { startLivy, type Livy, type LivyOptions } from './components/livy';
 export { startMetastore, type Metastore, type MetastoreOptions } from './components/metastore';
 export { startPostgres, type Postgres } from './components/postgres';
 export { writeEnvFile } from './files';
-export { fetchKafka } from './install/artifacts';
+export { fetchJar, fetchKafka } from './install/artifacts';
 export { ensureChromium } from './install/chromium';
 export { installComponents } from './install/install';
 export { describeExit } from './process/group';

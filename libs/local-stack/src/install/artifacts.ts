@@ -1,23 +1,30 @@
 // What the stack fetches and builds. The versions are pinned in the files under assets/.
 import { existsSync } from 'node:fs';
-import { copyFile, readdir, rm } from 'node:fs/promises';
+import { copyFile, mkdir, readdir, rm } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { projectRoot } from '@flintwheel/service';
 import pLimit from 'p-limit';
 import { assetPath } from '../files';
 import { jdk, jdkTool, SMALL_JVM } from '../java';
 import type { Program } from '../process/group';
+import { waitForLock } from '../process/lock';
 import { allFinished, run } from '../process/run';
-import { cached, withProgress, type InstallOptions } from './cache';
+import { cached, cacheRoot, withProgress, type InstallOptions } from './cache';
 
-const COPY_DEPENDENCIES = 'org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies';
+const DEPENDENCY_PLUGIN = 'org.apache.maven.plugins:maven-dependency-plugin:3.6.1';
+const MAVEN_FLAGS = ['--batch-mode', '--quiet', '--strict-checksums', '--update-snapshots'];
 
-// Maven's local repository is not safe for two downloads at once.
+// Maven's local repository is not safe for two downloads at once. The queue keeps this process's
+// order, and the lock keeps other processes out.
 const inMavenTurn = pLimit(1);
 
 function runWithMaven(program: Program, { signal }: InstallOptions): Promise<string> {
   const env = { MAVEN_OPTS: SMALL_JVM.join(' '), ...process.env, JAVA_HOME: jdk().home };
-  return inMavenTurn(() => run({ ...program, env }, signal));
+  return inMavenTurn(async () => {
+    await mkdir(cacheRoot(), { recursive: true });
+    const lock = await waitForLock(join(cacheRoot(), 'maven.lock'), signal);
+    return run({ ...program, env }, signal).finally(() => lock.close());
+  });
 }
 
 /** Gives a folder of jars. */
@@ -25,7 +32,7 @@ async function fetchJars(name: string, title: string, options: InstallOptions): 
   const pom = assetPath(name, 'pom.xml');
   const build = async (dir: string): Promise<void> => {
     await copyFile(pom, join(dir, 'pom.xml'));
-    const args = ['--batch-mode', '--quiet', '--strict-checksums', '--update-snapshots', COPY_DEPENDENCIES];
+    const args = [...MAVEN_FLAGS, `${DEPENDENCY_PLUGIN}:copy-dependencies`];
     const target = ['-DincludeScope=runtime', '-DoutputDirectory=jars'];
     await runWithMaven({ command: 'mvn', args: [...args, ...target], cwd: dir }, options);
   };
@@ -33,6 +40,19 @@ async function fetchJars(name: string, title: string, options: InstallOptions): 
     await cached({ name, activity: `Fetching ${title} with Maven`, sources: [pom], build }, options),
     'jars',
   );
+}
+
+/** Gives the path of the jar `group:artifact:version`, without the jars that it depends on. */
+export async function fetchJar(coordinates: string, options: InstallOptions): Promise<string> {
+  const [, artifact, version] = /^[\w.-]+:([\w.-]+):([\w.-]+)$/.exec(coordinates) ?? [];
+  if (!artifact || !version) throw new Error(`"${coordinates}" names no jar. Write group:artifact:version.`);
+  const build = async (dir: string): Promise<void> => {
+    const copy = [`${DEPENDENCY_PLUGIN}:copy`, `-Dartifact=${coordinates}`, `-DoutputDirectory=${dir}`];
+    await runWithMaven({ command: 'mvn', args: [...MAVEN_FLAGS, ...copy], cwd: dir }, options);
+  };
+  const activity = `Fetching ${coordinates} with Maven`;
+  const entry = { name: artifact, activity, sources: [], dependsOn: [coordinates], build };
+  return join(await cached(entry, options), `${artifact}-${version}.jar`);
 }
 
 export function fetchKafka(options: InstallOptions): Promise<string> {
