@@ -143,6 +143,8 @@ export interface Scope {
   run: { id: string };
   secret: (name: string) => string | undefined;
   outputs: Record<string, Record<string, string | null>>;
+  /** Spark's name for the type of each column of `outputs`, where it was stored. */
+  outputTypes?: Record<string, Record<string, string>>;
 }
 
 /** The body of Livy's `POST /batches`, but for `name`. Empty lists are left out. */
