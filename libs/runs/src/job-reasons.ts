@@ -5,6 +5,15 @@ import { type Definition, graphOf } from '@flintwheel/pipeline';
 /** On a row of jobs. A job that a check holds has let go, so that other partitions go on. */
 export const holdsMutex = Prisma.sql`state IN ('running', 'unknown', 'checking') AND NOT (state = 'checking' AND blocked)`;
 
+/**
+ * A subquery: the batch jobs for which their other runs wait. One that takes turns always has a mutex,
+ * but its next version may name another.
+ */
+export const turnHolders = Prisma.sql`
+  SELECT (SELECT pipeline FROM runs WHERE id = holder.run_id) AS pipeline, name, run_id FROM jobs holder
+  WHERE mutex IS NOT NULL AND ${holdsMutex}
+    AND EXISTS (SELECT FROM attempts WHERE id = holder.attempt_id AND kind = 'batch' AND NOT kit OFFSET 0)`;
+
 const MAX_NAMED = 5;
 
 const STOP_CAUSES: Record<StopCause, string> = {
@@ -22,7 +31,7 @@ function remembering(lookUp: (key: string) => Promise<string | undefined>) {
   return (key: string) => known.get(key) ?? known.set(key, lookUp(key)).get(key);
 }
 
-function queueReasons(db: Queryable): (job: Job) => Promise<string> {
+function queueReasons(db: Queryable, definition: Definition): (job: Job) => Promise<string> {
   const ofPool = remembering(async (name) => {
     const pool = await db.pool.findUnique({ where: { name } });
     if (!pool || pool.open < pool.size) return undefined;
@@ -36,18 +45,33 @@ function queueReasons(db: Queryable): (job: Job) => Promise<string> {
       holder && `is queued because the job ${holder.name} of the run ${holder.runId} holds the mutex ${mutex}`
     );
   });
+  let turns: Promise<{ name: string; runId: string }[]> | undefined;
+  const ofTurn = async ({ name }: Job) => {
+    turns ??= db.$queryRaw`
+      SELECT name, run_id AS "runId" FROM (${turnHolders}) turns WHERE pipeline = ${definition.name}`;
+    const holder = (await turns).find((turn) => turn.name === name);
+    return (
+      holder &&
+      `is queued until its turn in the run ${holder.runId} is over: without the job kit, the runs of a job take turns unless it says \`concurrent: true\``
+    );
+  };
   // Only the jobs at the head of the queue have been tried, and know why the cluster refuses.
   const ofExecutor = remembering(async (executor) => {
     const [tried] = await db.$queryRaw<{ reason: string }[]>`
       SELECT reason FROM jobs WHERE state = 'queued' AND executor = ${executor} AND reason IS NOT NULL LIMIT 1`;
     return tried?.reason;
   });
-  return async (job) =>
-    (await ofPool(job.pool)) ??
-    (job.mutex === null ? undefined : await ofMutex(job.mutex)) ??
-    job.reason ??
-    (await ofExecutor(job.executor)) ??
-    'is queued until its cluster takes it';
+  return async (job) => {
+    const mutex = graphOf(definition).job(job.name)?.mutex;
+    return (
+      (await ofPool(job.pool)) ??
+      (mutex === undefined ? undefined : await ofMutex(mutex)) ??
+      (await ofTurn(job)) ??
+      job.reason ??
+      (await ofExecutor(job.executor)) ??
+      'is queued until its cluster takes it'
+    );
+  };
 }
 
 /** Checks that were interrupted are tried again, and only their claim knows why. */
@@ -76,7 +100,7 @@ export async function jobReasons(
   { definition, jobs, stops, holdReason }: RunParts,
 ): Promise<Map<string, string | null>> {
   const open = new Set(jobs.filter(isOpen).map(({ name }) => name));
-  const queueReason = queueReasons(db);
+  const queueReason = queueReasons(db, definition);
   const reasonOf = (job: Job): Promise<string | null> | string | null => {
     const stop = stops.get(job.attemptId ?? '');
     if (job.state === 'queued') return queueReason(job);
