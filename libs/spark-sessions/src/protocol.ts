@@ -7,6 +7,8 @@ export type Task =
       maxRows: number;
       /** Computes every row, and gives a row only if it is the only one. */
       toTheEnd?: boolean;
+      /** What stands in each `${…}` outside its comments. One that is not set fails the step. */
+      variables?: string[];
     } & Pick<ScriptStatement, 'sql'> &
       Partial<Pick<ScriptStatement, 'needsEscapes'>>)
   | { kind: 'paths'; paths: string[] };
