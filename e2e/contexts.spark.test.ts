@@ -16,12 +16,13 @@ import {
 } from './harness/warm-sql';
 
 let product, lib;
-let fault: (call: string) => 'unauthorized' | 'error' | 'lose-reply' | undefined = () => undefined;
+let fault: (call: string) => 'unauthorized' | 'error' | 'lose-reply' | 'hang' | undefined = () => undefined;
 let sessionsPosted = 0;
 
 const gateway = createServer((request, response) => {
   const call = `${request.method} ${request.url}`;
   const struck = fault(call);
+  if (struck === 'hang') return;
   if (struck === 'unauthorized' || struck === 'error')
     return void response.writeHead(struck === 'error' ? 500 : 401).end();
   if (call === 'POST /sessions') sessionsPosted++;
@@ -209,8 +210,8 @@ test('a start has a deadline, and a context that nobody uses is ended', async ()
 });
 
 test("SQL under an attempt's handle asks for a context of the job's user and queue", async () => {
-  // The batch stays in doubt, so its attempt lives and no Spark starts.
-  fault = (call) => (call === 'POST /batches' ? 'error' : 'unauthorized');
+  // The launch gets no answer, so its attempt lives and no Spark starts.
+  fault = (call) => (call.includes(' /batches') ? 'hang' : 'unauthorized');
   await define(product, {
     name: 'own',
     jobs: { batch: { file: '/job.py', proxyUser: 'ada', queue: 'etl' } },
