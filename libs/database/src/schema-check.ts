@@ -4,7 +4,7 @@ import type { ClientBase } from 'pg';
 import type { Queryable } from './client';
 
 /** The folders of prisma/migrations, which a service's bundle runs without. A test compares the two. */
-export const KNOWN_MIGRATIONS = ['0001_tables', '0002_rules'];
+export const KNOWN_MIGRATIONS = ['0001_tables', '0002_rules', '0003_topic_ids_and_guarded_locks_additive'];
 
 const HAS_HISTORY = "SELECT to_regclass('_prisma_migrations') IS NOT NULL AS present";
 export const APPLIED_MIGRATIONS = `SELECT migration_name AS name, checksum FROM _prisma_migrations
