@@ -7,6 +7,8 @@ from typing import Any
 
 from py4j.clientserver import ClientServer, JavaParameters, PythonParameters
 
+from .metastore import root_session_of
+
 MAX_ERROR_CHARACTERS = 4000
 MAX_CAUSES = 20
 ALL_FIELDS = 2**31 - 1
@@ -31,7 +33,8 @@ class Jvm:
             ),
             PythonParameters(port=0, eager_load=False),
         )
-        self.root_session = gateway.entry_point.sparkSession()
+        self.gateway = gateway
+        self.root_session = root_session_of(gateway)
         self.context = self.root_session.sparkContext()
         self.class_loader = self.root_session.sharedState().jarClassLoader()
         # Each dot is a call into the JVM, so classes are looked up once.

@@ -12,6 +12,7 @@ from .rows import read_rows
 from .session_jars import SessionJars, summary
 from .session_state import SessionState
 from .targets import Targets
+from .unshared import refuse_unshared
 from .work import Work
 
 NO_ROWS = {"columns": [], "rows": [], "truncated": False}
@@ -53,12 +54,13 @@ class Session:
         try:
             return {"state": "succeeded", "result": self.execute(work, task)}
         except ClassConflict:
-            return {
-                "state": "conflict",
-                "carried": {"holdings": self.jars.pack(), "state": self.state.pack()},
-            }
+            return self.move_on()
         finally:
             self.context_jars.adopt_strays(self.spark)
+
+    def move_on(self) -> dict[str, Any]:
+        """Asks that the step be run on another context, and gives what to take there."""
+        return {"state": "conflict", "carried": {"holdings": self.jars.pack(), "state": self.state.pack()}}
 
     def execute(self, work: Work, task: dict[str, Any]) -> dict[str, Any]:
         def announce(hashes: list[str]) -> None:
@@ -71,6 +73,7 @@ class Session:
             )
         plan = self.spark.sessionState().sqlParser().parsePlan(task["sql"])
         kind = kind_of(plan)
+        refuse_unshared(self.jvm, self.spark, plan)
         self.has_cached |= kind.startswith("Cache")
         with self.changing:
             if kind == "AddJarsCommand":
