@@ -12,6 +12,8 @@ export const paramOption = (description = 'a parameter of the partition; repeat 
 function collectParam(text: string, lists: ParamLists = new Map()): ParamLists {
   const at = text.indexOf('=');
   if (at < 1) throw new InvalidArgumentError('Write name=value, as in -p date=2026-12-30.');
+  // Node puts this for the bytes of an argument that are not UTF-8.
+  if (text.includes('\uFFFD')) throw new InvalidArgumentError('It is not in UTF-8. Give it as UTF-8.');
   const name = text.slice(0, at);
   return lists.set(name, [...(lists.get(name) ?? []), text.slice(at + 1)]);
 }

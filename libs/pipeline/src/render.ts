@@ -1,13 +1,15 @@
 /** Fills in a definition's templates at launch. Every failure is a RenderError of one sentence. */
 import { checksSchema, type TableCheck } from '@flintwheel/checks';
+import type { SqlValues } from '@flintwheel/sql';
 import type { BatchJob, Definition, Job, LivyBatchFields, Params, ParamSpec } from './definition';
-import type { PathInput, Scope, SqlJob, SqlValues, TopicTrigger } from './definition';
+import type { PathInput, Scope, SqlJob, TopicTrigger } from './definition';
 import { RenderError } from './errors';
 import { raisedMemory } from './memory';
 import { badParam, parseParams } from './params';
 import { withRedaction } from './secrets';
 import { mapCheckTexts } from './templates/check-texts';
-import { causeOf, hasLiquid } from './templates/liquid';
+import { BIND_FILTERS, type Binder, causeOf, hasLiquid } from './templates/liquid';
+import { OutputValue } from './templates/output-value';
 import { reachOf, varsOf, type Names } from './templates/reach';
 import { EMPTY_SCOPE, Renderer } from './templates/renderer';
 import { markersIn } from './templates/sql-text';
@@ -78,6 +80,14 @@ function typedValue({ type }: ParamSpec, value: string): SqlValues[string] {
   return { type: type === 'month' ? 'string' : type, value };
 }
 
+function printedValue(value: Parameters<Binder>[0]): SqlValues[string] {
+  if (!(value instanceof OutputValue)) return typeof value === 'string' ? { type: 'string', value } : value;
+  const { sparkType, text } = value;
+  return sparkType === 'int' || sparkType === 'string'
+    ? { type: sparkType, value: text }
+    : { sparkType, text };
+}
+
 /** Renders SQL, and collects every parameter and whatever else its markers stand for. */
 function sqlRenderer(names: Names, scope: Scope) {
   const renderer = new Renderer(names, scope);
@@ -87,17 +97,16 @@ function sqlRenderer(names: Names, scope: Scope) {
     const value = Object.hasOwn(scope.params, spec.name) ? scope.params[spec.name] : undefined;
     if (value !== undefined) values.set(spec.name, typedValue(spec, value));
   }
-  const bind = (value: string | null, asText: boolean) => {
-    if (value === null) return 'NULL';
-    const name = `flintwheel_${values.size}`;
-    values.set(name, { type: !asText && /^(0|-?[1-9]\d{0,17})$/.test(value) ? 'int' : 'string', value });
+  const bindAs = (name: string, value: Parameters<Binder>[0]) => {
+    values.set(name, printedValue(value));
     return `:${name}`;
   };
+  const bind: Binder = (value) => (value === null ? 'NULL' : bindAs(`flintwheel_${values.size}`, value));
   const renderSqlText = (label: string, template: string) => {
     const sql = renderer.render(label, template, bind);
     for (const { name } of markersIn(sql)) {
       if (values.has(name) || vars.reach.get(name)?.secrets.size !== 0) continue;
-      values.set(name, { type: 'string', value: renderer.render(`:${name}`, `{{ ${name} }}`) });
+      renderer.render(`:${name}`, `{{ ${name} | ${BIND_FILTERS.bare} }}`, (value) => bindAs(name, value));
     }
     return sql;
   };

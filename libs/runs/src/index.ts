@@ -9,7 +9,8 @@ export {
   requiredInputs,
   UNRESOLVED_INPUT,
 } from './inputs';
-export { holdsMutex } from './job-reasons';
+export { holdsMutex, turnHolders } from './job-reasons';
+export { type StoredOutput } from './output';
 export { noSuchJob, noSuchPipeline, noSuchRun } from './refusals';
 export { findRuns, summarizeRuns } from './run-list';
 export { RunViews } from './run-view';

@@ -5,6 +5,7 @@ import { graphOf, type Params } from '@flintwheel/pipeline';
 import { Causes } from './causes';
 import type { Definitions } from './definitions';
 import { jobReasons } from './job-reasons';
+import { outputTexts, type StoredOutput } from './output';
 import { noSuchJob, noSuchRun } from './refusals';
 import { readRunContext } from './run-context';
 
@@ -123,7 +124,7 @@ export class RunViews {
         blocked: job.blocked,
         late: job.late,
         needs: graphOf(definition).job(job.name)?.needs ?? [],
-        output: job.output as JobView['output'],
+        output: job.output === null ? null : outputTexts(job.output as StoredOutput),
         checks: verdict
           ? { outcome: verdict.outcome, rules: verdict.rules as Record<string, unknown>[] }
           : null,

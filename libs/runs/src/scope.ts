@@ -1,6 +1,7 @@
 import type { Queryable } from '@flintwheel/database';
 import { type Job, outputsUsedBy, type Params, type Scope } from '@flintwheel/pipeline';
 import type { Secrets } from '@flintwheel/service';
+import { outputTexts, outputTypes, type StoredOutput } from './output';
 
 /** What a job's templates can see. */
 export async function loadScope(
@@ -17,11 +18,15 @@ export async function loadScope(
           where: { runId: run.id, name: { in: names } },
           select: { name: true, output: true },
         });
-  const outputs = sources.filter(({ output }) => output !== null).map(({ name, output }) => [name, output]);
+  const byJob = <T>(read: (output: StoredOutput) => T) =>
+    Object.fromEntries(
+      sources.flatMap(({ name, output }) => (output === null ? [] : [[name, read(output as StoredOutput)]])),
+    );
   return {
     params: run.params,
     run: { id: run.id },
     secret: secrets.get,
-    outputs: Object.fromEntries(outputs) as Scope['outputs'],
+    outputs: byJob(outputTexts),
+    outputTypes: byJob(outputTypes),
   };
 }

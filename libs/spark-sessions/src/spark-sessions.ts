@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Database } from '@flintwheel/database';
 import type { ClusterConfig } from '@flintwheel/livy';
 import { describeError, type Runtime } from '@flintwheel/service';
-import type { ScriptStatement } from '@flintwheel/sql';
+import { type ScriptStatement, variablesIn } from '@flintwheel/sql';
 import { Clusters } from './clusters';
 import { SparkError } from './errors';
 import type { Task } from './protocol';
@@ -78,7 +78,8 @@ export class SparkSessions {
     for (const [index, { sql, line, needsEscapes }] of statements.entries()) {
       // A query whose rows nobody reads may still be a guard, such as assert_true on every row.
       const toTheEnd = maxRows === undefined || index < statements.length - 1;
-      const task: Task = { kind: 'sql', sql, needsEscapes, maxRows: maxRows ?? 1, toTheEnd };
+      const variables = [...new Set(variablesIn(sql).map(({ reference }) => reference))];
+      const task: Task = { kind: 'sql', sql, needsEscapes, variables, maxRows: maxRows ?? 1, toTheEnd };
       try {
         result = await this.steps.run(seatId, { script: true, conf }, firstStep + index, task, signal);
       } catch (error) {

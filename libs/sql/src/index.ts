@@ -1,3 +1,15 @@
-export { SqlTextError } from './errors';
-export { literal, quoteIdentifier, stringLiteral, type SqlValue, type SqlValues } from './literals';
-export { bindSql, prepareScript, refuseGlobalViews, type ScriptStatement, takeStatements } from './script';
+export { type Cell } from './cells';
+export { type Fault, SqlTextError } from './errors';
+export { literal, quoteIdentifier, stringLiteral, type SqlValue } from './literals';
+export { findMisreading } from './misreadings';
+export {
+  bindSql,
+  prepareScript,
+  refuseFault,
+  refuseGlobalViews,
+  type ScriptStatement,
+  type SqlValues,
+  takeStatements,
+} from './script';
+export { type Token, tokenize, tokensByStatement } from './tokens';
+export { findUnsetVariable, variablesIn } from './variables';

@@ -7,7 +7,6 @@ interface TypedValue {
 }
 
 export type SqlValue = TypedValue | string | number | boolean | null;
-export type SqlValues = Readonly<Record<string, SqlValue>>;
 
 const DATE = /^\d{4}-\d\d(-\d\d)?$/;
 const TIMESTAMP = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d(?:\.\d{1,9})?)?(Z|[+-]\d\d:\d\d)?$/;

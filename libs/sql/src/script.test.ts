@@ -1,6 +1,15 @@
 import { fuzzing } from '@flintwheel/testing';
 import fc from 'fast-check';
-import { bindSql, literal, prepareScript, quoteIdentifier, refuseGlobalViews, takeStatements } from '.';
+import {
+  bindSql,
+  findUnsetVariable,
+  literal,
+  prepareScript,
+  quoteIdentifier,
+  refuseFault,
+  refuseGlobalViews,
+  takeStatements,
+} from '.';
 
 const texts = (script, values?) => prepareScript(script, values).map(({ sql }) => sql);
 
@@ -112,4 +121,45 @@ test('a job may make a temporary view, but no global one', () => {
   expect(check('CREATE GLOBAL TEMP VIEW v AS SELECT 1')).toThrow(/^Line 2 .*Use CREATE TEMP VIEW/);
   expect(check('create /* a */ or replace\nglobal temporary view v USING csv')).toThrow('global');
   expect(check("CREATE TEMP VIEW global AS SELECT 'CREATE GLOBAL TEMP VIEW'")).not.toThrow();
+});
+
+describe('text that Spark would misread', () => {
+  test.each([
+    ['SELECT 1;\nSELECT\u00A01', 'Line 2 of the SQL holds a no-break space (U+00A0)'],
+    ['SELECT a\u200B FROM t', 'an invisible character (U+200B)'],
+    ['SELECT\u30001', 'an unusual space (U+3000)'],
+    ['SELECT ‘a’', 'a curly quote (U+2018)'],
+    ['S\0E\0', '(U+0000)'],
+    ['SET\u00A0a=1', 'a no-break space'],
+    ['SELECT 1 FROM t\nWHERE day = 2026-12-30', 'Line 2 of the SQL has 2026-12-30 without quotes'],
+  ])('is refused by name in %j', (script, message) => expect(() => prepareScript(script)).toThrow(message));
+
+  test.each([
+    "SELECT '\u00A0’', `\u00A0` /* \u00A0 */ -- ’ = 2026-12-30",
+    '\u00A0SELECT 1\u00A0;\n\uFEFFSELECT 2026 - 12 - 30',
+    'SET a = b\u00A0c; SET day = 2026-12-30',
+  ])('is left alone in %j', (script) => expect(() => prepareScript(script)).not.toThrow());
+});
+
+describe('a variable', () => {
+  const check = (script: string) => () => refuseFault(script, findUnsetVariable(script, ['given']));
+
+  test.each([
+    "SELECT '${dt}'",
+    'SELECT ${hivevar:dt}',
+    'SELECT /*+ REPARTITION(${dt}) */ 1',
+    'SET dt = ${dt}',
+    'SELECT ${dt}; SET dt = 1',
+    'SET hiveconf:dt = 1; SELECT ${hiveconf:dt}',
+  ])('is refused where nothing has set it: %s', (sql) =>
+    expect(check(`SET other = 1;\n${sql}`)).toThrow(/^Line 2 .*write :dt, without quotes/),
+  );
+
+  test.each([
+    "set /* c */ dt=1; SELECT '${dt}', ${hiveconf:dt}",
+    'SET hivevar:dt = 1; SET `a b` = 2; SELECT ${dt}',
+    'SELECT ${given}, ${env:HOME}, ${spark.app.name} -- ${dt}',
+    "SET spark.sql.variable.substitute = false; SELECT '${dt}'",
+    "SELECT '$\\{dt}'",
+  ])('is left to Spark in %s', (sql) => expect(check(sql)).not.toThrow());
 });

@@ -1,11 +1,15 @@
 // Splits a script and binds its `:name` markers. A value is always one literal and never SQL text.
-import { SqlTextError } from './errors';
-import { literal, type SqlValues } from './literals';
+import { type Cell, cellLiteral, isCell, type Place } from './cells';
+import { type Fault, SqlTextError } from './errors';
+import { literal, type SqlValue } from './literals';
+import { findMisreading } from './misreadings';
 import { type Token, tokenize } from './tokens';
 
 /** Before and after binding. */
 const MAX_CHARACTERS = 4_000_000;
 const MAX_STATEMENTS = 10_000;
+
+export type SqlValues = Readonly<Record<string, SqlValue | Cell>>;
 
 export interface ScriptStatement {
   sql: string;
@@ -63,40 +67,39 @@ export function takeStatements(typed: string): { statements: string[]; rest: str
   return { statements, rest: from === undefined ? '' : typed.slice(from) };
 }
 
+/** Throws SqlTextError, with the fault's line. */
+export function refuseFault(sql: string, fault: Fault | undefined): void {
+  if (!fault) return;
+  const line = sql.slice(0, fault.offset).split('\n').length;
+  throw new SqlTextError(`Line ${line} of the SQL ${fault.cause}. ${fault.remedy}`);
+}
+
 function* boundTokens(source: string, values: SqlValues): Generator<Omit<Token, 'start'> & { line: number }> {
   checkLength(source.length);
   const sql = source.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
-  const isInStruct = structTracker();
+  refuseFault(sql, findMisreading(sql));
   let line = 1;
   let length = 0;
+  let [first, previous] = ['', ''];
   for (const token of tokenize(sql)) {
     if (token.kind === 'unclosed') {
       const what = token.text.startsWith('/*') ? 'comment' : 'quote';
       throw new SqlTextError(`Line ${line} of the SQL opens a ${what} that is never closed.`);
     }
-    const binds = !isInStruct(token) && token.kind === 'marker';
-    const text = binds ? spaced(valueOf(token.text.slice(1), values, line), sql, token) : token.text;
+    let { text } = token;
+    if (token.kind === 'marker') {
+      const end = token.start + text.length;
+      const place = { first, previous, following: sql.slice(end, end + 100) };
+      text = spaced(valueOf(text.slice(1), values, line, place), sql, token);
+    }
     checkLength((length += text.length));
     yield { kind: token.kind, text, line };
+    if (token.kind !== 'blank') [first, previous] = text === ';' ? ['', ''] : [first || text, text];
     for (let at = 0; (at = token.text.indexOf('\n', at) + 1) > 0;) line++;
   }
 }
 
-/** In `struct<a :int>` the colon brings a type. */
-function structTracker(): (token: Token) => boolean {
-  let depth = 0;
-  let previous = '';
-  return ({ kind, text }) => {
-    if (text === '<' && (depth > 0 || previous.toLowerCase() === 'struct')) depth++;
-    else if (text === '>' && depth > 0) depth--;
-    // No type begins with a marker: that was a column named struct, in a comparison.
-    else if (text === ';' || (kind === 'marker' && (previous === '<' || previous === '='))) depth = 0;
-    if (kind !== 'blank') previous = text;
-    return depth > 0;
-  };
-}
-
-function valueOf(name: string, values: SqlValues, line: number): string {
+function valueOf(name: string, values: SqlValues, line: number, place: Place): string {
   const value = Object.hasOwn(values, name) ? values[name] : undefined;
   if (value === undefined) {
     const known = Object.keys(values).slice(0, 20).join(', ') || 'none';
@@ -105,7 +108,7 @@ function valueOf(name: string, values: SqlValues, line: number): string {
     );
   }
   try {
-    return literal(value);
+    return isCell(value) ? cellLiteral(value, place) : literal(value);
   } catch (error) {
     throw new SqlTextError(`Line ${line} of the SQL uses :${name}, but ${(error as Error).message}`);
   }

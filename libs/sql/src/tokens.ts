@@ -16,15 +16,43 @@ const VARIABLE = /\$\{[\w.:-]+\}/y;
 const BINDS_COLON = /[\p{L}\p{N}_`:)\]}]/u;
 
 export function* tokenize(sql: string): Generator<Token, void, undefined> {
+  const isInStruct = structTracker();
   for (let start = 0; start < sql.length;) {
     const [kind, end] = scan(sql, start);
     if (end === undefined) {
       yield { kind: 'unclosed', text: sql.slice(start), start };
       return;
     }
-    yield { kind, text: sql.slice(start, end), start };
+    const token = { kind, text: sql.slice(start, end), start };
+    yield isInStruct(token) && kind === 'marker' ? { ...token, kind: 'symbol' } : token;
     start = end;
   }
+}
+
+/** The tokens of each statement, from its first word on and without its `;`. */
+export function* tokensByStatement(sql: string): Generator<Token[], void, undefined> {
+  let tokens: Token[] = [];
+  for (const token of tokenize(sql)) {
+    if (token.text === ';') {
+      if (tokens.length > 0) yield tokens;
+      tokens = [];
+    } else if (tokens.length > 0 || token.kind !== 'blank') tokens.push(token);
+  }
+  if (tokens.length > 0) yield tokens;
+}
+
+/** In `struct<a :int>` the colon brings a type. */
+function structTracker(): (token: Token) => boolean {
+  let depth = 0;
+  let previous = '';
+  return ({ kind, text }) => {
+    if (text === '<' && (depth > 0 || previous.toLowerCase() === 'struct')) depth++;
+    else if (text === '>' && depth > 0) depth--;
+    // No type begins with a marker: that was a column named struct, in a comparison.
+    else if (text === ';' || (kind === 'marker' && (previous === '<' || previous === '='))) depth = 0;
+    if (kind !== 'blank') previous = text;
+    return depth > 0;
+  };
 }
 
 function scan(sql: string, start: number): [Token['kind'], end: number | undefined] {

@@ -1,6 +1,7 @@
 import { checkNow, type ResponseOf } from '@flintwheel/api';
 import type { TableCheck } from '@flintwheel/checks';
 import { readChecksFile } from '@flintwheel/pipeline';
+import type { SqlValue } from '@flintwheel/sql';
 import type { Command } from 'commander';
 import type { Cli } from '../cli';
 import { connect } from '../connect';
@@ -28,7 +29,12 @@ export function registerCheck(program: Command, cli: Cli): void {
     .option('--proxy-user <name>', 'the user to run as')
     .action(async (file: string, { param, ...target }: Options) => {
       const { checks, values } = readChecksFile(readText(file), { file, vars: singleParams(param) });
-      const body = { checks: checks.map((check) => withWholePaths(file, check)), values, ...target };
+      const body = {
+        checks: checks.map((check) => withWholePaths(file, check)),
+        // A file of checks reads no job's output.
+        values: values as Record<string, SqlValue>,
+        ...target,
+      };
       const verdict = await connect(cli, 'FLINTWHEEL_QUALITY_URL').call(checkNow, { body }, { timeoutMs: 0 });
       cli.print(verdict, () => describeVerdict(verdict));
       if (!verdict.passed) cli.markFailed();

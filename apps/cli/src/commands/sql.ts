@@ -1,8 +1,9 @@
+import { isUtf8 } from 'node:buffer';
 import { createInterface } from 'node:readline';
-import { text as readText } from 'node:stream/consumers';
+import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as api from '@flintwheel/api';
-import { prepareScript, SqlTextError, takeStatements } from '@flintwheel/sql';
+import { findUnsetVariable, prepareScript, refuseFault, SqlTextError, takeStatements } from '@flintwheel/sql';
 import type { Command } from 'commander';
 import type { Cli } from '../cli';
 import { connect } from '../connect';
@@ -14,6 +15,9 @@ const SESSION_TTL = '2m';
 const RENEW_MS = 20_000;
 const MAX_POLL_MS = 500;
 const SAY_WAITING_AFTER_MS = 3000;
+/** Node has put U+FFFD for such bytes before we see an argument or a typed line. */
+const TYPED_NOT_UTF8 =
+  'The SQL is not in UTF-8. Set the terminal to UTF-8, and write U+FFFD itself as \\uFFFD in a string.';
 
 interface Options {
   execute?: string;
@@ -35,11 +39,20 @@ export function registerSql(program: Command, cli: Cli): void {
     .option('--queue <name>', "the cluster's queue")
     .option('--proxy-user <name>', 'the user to run as')
     .action(async (options: Options) => {
+      if (options.execute?.includes('\uFFFD')) throw new BadInput(`-e: ${TYPED_NOT_UTF8}`);
       if (options.execute !== undefined) return runScript(cli, options, options.execute);
-      if (!process.stdin.isTTY) return runScript(cli, options, await readText(process.stdin));
+      if (!process.stdin.isTTY) return runScript(cli, options, await readPipe());
       if (cli.json) throw new BadInput('--json needs its SQL from -e or from a pipe.');
       return SqlSession.use(cli, options, (session) => prompt(cli, session));
     });
+}
+
+async function readPipe(): Promise<string> {
+  const bytes = await buffer(process.stdin);
+  if (isUtf8(bytes)) return bytes.toString();
+  const lines = bytes.toString('binary').split('\n');
+  const line = lines.findIndex((text) => !isUtf8(Buffer.from(text, 'binary'))) + 1;
+  throw new BadInput(`Line ${line} of the SQL is not in UTF-8. Save it as UTF-8.`);
 }
 
 /** All of it is checked before any of it runs. */
@@ -48,6 +61,7 @@ async function runScript(cli: Cli, options: Options, script: string): Promise<vo
   let lines: number[];
   try {
     lines = prepareScript(script, params).map(({ line }) => line);
+    refuseFault(script, findUnsetVariable(script, []));
   } catch (error) {
     throw error instanceof SqlTextError ? new BadInput(error.message) : error;
   }
@@ -96,7 +110,9 @@ async function prompt(cli: Cli, session: SqlSession): Promise<void> {
       typed = rest;
       isRunning = true;
       for (const sql of statements) {
-        const statement = await session.run(sql).catch(refusalAsFailure);
+        const statement = sql.includes('\uFFFD')
+          ? failure(TYPED_NOT_UTF8)
+          : await session.run(sql).catch(refusalAsFailure);
         show(cli, statement, '');
         if (statement.state === 'failed') break;
       }

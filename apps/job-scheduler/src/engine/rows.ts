@@ -1,9 +1,10 @@
 import type * as Stored from '@flintwheel/database';
 import type { Message } from '@flintwheel/messaging';
 import type { Params } from '@flintwheel/pipeline';
+import type { StoredOutput } from '@flintwheel/runs';
 
 /** A one-row SQL job's result. */
-export type Output = Record<string, string | null>;
+export type Output = StoredOutput;
 
 /** Where Kafka holds a message. */
 export type Place = Pick<Message, 'topic' | 'partition' | 'offset'>;

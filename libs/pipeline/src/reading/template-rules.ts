@@ -4,7 +4,7 @@ import { LIMITS } from '../limits';
 import { memoize } from '../memoize';
 import { causeOf, filterNames, hasLiquid, parseTemplate, type Reference } from '../templates/liquid';
 import { reachOf, reachOfReferences, referencesIn, varsOf, type Names, type Reach } from '../templates/reach';
-import { bindFreeValues, markersIn } from '../templates/sql-text';
+import { bindFreeValues, markersIn, maskTags } from '../templates/sql-text';
 import { trial } from './trial';
 
 export type Place = 'constant' | 'var' | 'job' | 'conf' | 'sql' | 'input' | 'webhook' | 'trigger';
@@ -144,7 +144,7 @@ function judgeSql(names: Names, source: string): Verdict {
     }));
   const jobs = new Set<string>();
   const known = declaredNames(names);
-  for (const { name, offset } of markersIn(source)) {
+  for (const { name, offset } of markersIn(maskTags(source))) {
     const reach = varsOf(names).reach.get(name);
     const complaint = known.has(name)
       ? reach && placeComplaint(name, reach, 'sql')

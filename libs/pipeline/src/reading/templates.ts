@@ -5,7 +5,8 @@ import { countTags, hasLiquid } from '../templates/liquid';
 import { isConstant, reachOf, type Names } from '../templates/reach';
 import { EMPTY_SCOPE, Renderer } from '../templates/renderer';
 import type { Path, Source } from './source';
-import { judgeTemplate, type Place, type Verdict } from './template-rules';
+import { judgeCheckSql, judgeScript } from './sql-rules';
+import { type Finding, judgeTemplate, type Place, type Verdict } from './template-rules';
 
 /** Checks the templates of one file, and reports what is wrong at its place. */
 export class Templates {
@@ -41,16 +42,27 @@ export class Templates {
 
   check(path: Path, text: string, place: Place): Verdict {
     const verdict = this.judge(text, place);
-    for (const { offset, ...complaint } of verdict.findings) {
+    this.report(path, text, verdict.findings);
+    return verdict;
+  }
+
+  /** For a SQL job, whose `conf` may give it variables. */
+  judgeScript(text: string, confKeys: string[]): Verdict {
+    const verdict = this.judge(text, 'sql');
+    return { ...verdict, findings: [...verdict.findings, ...judgeScript(text, confKeys)] };
+  }
+
+  report(path: Path, text: string, findings: Finding[]): void {
+    for (const { offset, ...complaint } of findings) {
       this.source.report(path, complaint, text.slice(offset, offset + 30).split(/["\\\n]/)[0]);
     }
-    return verdict;
   }
 
   /** Adds the jobs whose output the checks read to `outputs`. */
   checkChecks(path: Path, checks: TableCheck[], outputs: Set<string>): TableCheck[] {
     return mapCheckTexts(checks, (text, inner, isSql) => {
       const verdict = this.check([...path, ...inner], text, isSql ? 'sql' : 'job');
+      if (isSql) this.report([...path, ...inner], text, judgeCheckSql(this.names, text));
       for (const job of verdict.jobs) outputs.add(job);
       return verdict.template;
     });

@@ -3,6 +3,8 @@
  * found in it, so what is checked when a definition is read holds when it is rendered.
  */
 import {
+  CaseTag,
+  defaultOperators,
   Liquid,
   Token,
   Tokenizer,
@@ -16,13 +18,14 @@ import { LRUCache } from 'lru-cache';
 import { formatCount, LIMITS } from '../limits';
 import type { Budget } from './budget';
 import { formatDate, shiftDate } from './date-filters';
+import { operandOf, OutputValue, textOf } from './output-value';
 
 const TAGS = ['assign', 'capture', 'if', 'unless', 'case', 'for', 'break', 'continue', 'raw', 'comment', '#'];
 const UNFIT_FILTERS = /_exp$|^date_to_|^sample$|^raw$/;
 
 /** Filters that hand a value to the SQL binder, and print only its marker. */
 export const BIND_FILTERS = { bare: 'bind_value', quoted: 'bind_text' };
-export type Binder = (value: string | null, asText: boolean) => string;
+export type Binder = (value: OutputValue | string | number | boolean | null) => string;
 
 function printable(value: unknown): string {
   const plain: unknown = toValue(value);
@@ -39,7 +42,16 @@ Token.prototype.getPosition = function (this: Token) {
   return [1, this.begin + 1];
 };
 
+type Comparison = (left: unknown, right: unknown, context: Context) => boolean;
+const operators = { ...defaultOperators };
+for (const name of ['==', '!=', '<', '<=', '>', '>=']) {
+  const compare = defaultOperators[name] as Comparison;
+  operators[name] = (left: unknown, right: unknown, context: Context) =>
+    compare(operandOf(left, right), operandOf(right, left), context);
+}
+
 const liquid = new Liquid({
+  operators,
   strictVariables: true,
   strictFilters: true,
   // Lets `if` and `default` ask for a field that a Kafka message may lack.
@@ -54,17 +66,41 @@ const liquid = new Liquid({
   },
 });
 for (const tag of Object.keys(liquid.tags)) if (!TAGS.includes(tag)) delete liquid.tags[tag];
+// `case` bypasses the operators, and must see a false output as the text that `when 'false'` names.
+liquid.registerTag(
+  'case',
+  class extends CaseTag {
+    constructor(...args: ConstructorParameters<typeof CaseTag>) {
+      super(...args);
+      const evaluate = this.value.value.bind(this.value);
+      this.value.value = function* (...given) {
+        return textOf(yield evaluate(...given));
+      };
+    }
+  },
+);
 for (const filter of Object.keys(liquid.filters))
   if (UNFIT_FILTERS.test(filter)) liquid.unregisterFilter(filter);
 liquid.registerFilter('date', formatDate);
 liquid.registerFilter('shift', shiftDate);
+for (const [name, filter] of Object.entries(liquid.filters)) {
+  const handler = typeof filter === 'function' ? filter : filter.handler;
+  liquid.registerFilter(name, function (value: unknown, ...args: unknown[]): unknown {
+    // `default` hands on one of its two values, which keeps its type.
+    if (name !== 'default') return handler.call(this, textOf(value), ...args.map(textOf));
+    return value instanceof OutputValue && value.text !== '' ? value : handler.call(this, value, ...args);
+  });
+}
 
 const binders = new WeakMap<Context, Binder>();
 for (const name of Object.values(BIND_FILTERS)) {
   liquid.registerFilter(name, function (value: unknown) {
     const bind = binders.get(this.context);
     if (!bind) throw new Error(`${name} works in SQL only`);
-    return bind(toValue(value) === null ? null : printable(value), name === BIND_FILTERS.quoted);
+    if (toValue(value) === null) return bind(null);
+    const text = printable(value);
+    const isTyped = value instanceof OutputValue || typeof value === 'number' || typeof value === 'boolean';
+    return bind(isTyped && name === BIND_FILTERS.bare ? value : text);
   });
 }
 

@@ -10,7 +10,13 @@ import {
   StartFailure,
   WorkStopped,
 } from '@flintwheel/spark-sessions';
-import { prepareScript, refuseGlobalViews, SqlTextError } from '@flintwheel/sql';
+import {
+  findUnsetVariable,
+  prepareScript,
+  refuseFault,
+  refuseGlobalViews,
+  SqlTextError,
+} from '@flintwheel/sql';
 import type { ExecutorEvent } from '../../engine/events';
 import type { Output } from '../../engine/rows';
 import type { schedulerSettings } from '../../settings';
@@ -105,6 +111,7 @@ async function scriptOf(
   const { sql, conf, values } = renderSql(definition, job, await loadScope(db, service.secrets, run, job));
   const statements = prepareScript(sql, values);
   refuseGlobalViews(statements);
+  refuseFault(sql, findUnsetVariable(sql, Object.keys(conf)));
   return { statements, conf };
 }
 
@@ -124,11 +131,15 @@ async function loadJob({ db, definitions }: SqlContext, attempt: Attempt) {
 function outputOf({ columns, rows: [row] }: QueryResult): Output | undefined {
   if (!row) return undefined;
   const names = columns.map(({ name }) => storableText(name));
-  const asText = (value: unknown) =>
-    value === null ? null : storableText(typeof value === 'string' ? value : JSON.stringify(value));
+  const cellAt = (index: number) => {
+    const value = row[index];
+    if (value === null) return null;
+    const text = storableText(typeof value === 'string' ? value : JSON.stringify(value));
+    return { text, sparkType: storableText(columns[index]?.type ?? 'string') };
+  };
   return Object.fromEntries(
     names.flatMap((name, index) =>
-      names.indexOf(name) === names.lastIndexOf(name) ? [[name, asText(row[index])]] : [],
+      names.indexOf(name) === names.lastIndexOf(name) ? [[name, cellAt(index)]] : [],
     ),
   );
 }

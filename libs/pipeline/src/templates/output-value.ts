@@ -1,0 +1,37 @@
+import { Drop } from 'liquidjs';
+
+const NUMERIC = /^((tiny|small|big)?int|float|double|decimal\(.*)$/;
+
+/** A column of a job's output. To filters it is text, but it keeps its type for SQL and for conditions. */
+export class OutputValue extends Drop {
+  readonly sparkType: string;
+
+  /** An output that was stored without its type is a whole number if it looks like one. */
+  constructor(
+    readonly text: string,
+    sparkType: string | undefined,
+  ) {
+    super();
+    this.sparkType = sparkType ?? (/^(0|-?[1-9]\d{0,17})$/.test(text) ? 'int' : 'string');
+  }
+
+  /** For `name.size`. */
+  get size(): number {
+    return [...this.text].length;
+  }
+
+  /** To Liquid, any text is true. */
+  override valueOf(): string | false {
+    return this.sparkType === 'boolean' && this.text === 'false' ? false : this.text;
+  }
+}
+
+export const textOf = (value: unknown): unknown => (value instanceof OutputValue ? value.text : value);
+
+/** One side of a comparison. Against text, an output is text. */
+export function operandOf(value: unknown, other: unknown): unknown {
+  if (!(value instanceof OutputValue) || typeof other === 'string') return textOf(value);
+  if (value.sparkType === 'boolean') return value.text === 'true';
+  const number = Number(value.text);
+  return NUMERIC.test(value.sparkType) && Math.abs(number) <= Number.MAX_SAFE_INTEGER ? number : value.text;
+}
