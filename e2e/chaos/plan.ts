@@ -87,6 +87,8 @@ export function definitionOf(
     name,
     params: { n: { type: 'int' } },
     maxActiveRuns: 400,
+    // A storm without the kit must be as dense as one with it.
+    defaults: { concurrent: true },
     waitsFor: waitsFor && [{ pipeline: waitsFor }],
     jobs: Object.fromEntries(defined),
   });

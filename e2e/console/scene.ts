@@ -150,6 +150,7 @@ export async function startScene() {
   await apply({
     name: 'export',
     params: { target: { type: 'string' } },
+    defaults: { concurrent: true },
     jobs: {
       upload: { file: 'hdfs:///job.py' },
       confirm: { file: 'hdfs:///job.py', needs: ['upload'], when: 'failed' },

@@ -149,9 +149,10 @@ export async function startWorld({ kit = false, frozenAt, ...options }: WorldOpt
   return world;
 }
 
-/** A pipeline whose jobs have a file unless they say otherwise. */
+/** A pipeline whose jobs have a file, and take no turns, unless it says otherwise. */
 export const pipeline = (name: string, jobs: Record<string, object>, rest: object = {}) => ({
   name,
+  defaults: { concurrent: true },
   ...rest,
   jobs: Object.fromEntries(
     Object.entries(jobs).map(([job, fields]) => [job, { file: `hdfs:///${job}.py`, ...fields }]),

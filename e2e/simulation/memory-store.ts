@@ -89,8 +89,13 @@ export function memoryStore(tables: Tables): Store {
   function findStartable(fullExecutors) {
     const jobs = [...tables.jobs.values()];
     const all = jobs.filter(({ state }) => state === 'queued').sort(byAge);
-    const isFree = ({ mutex, executor }) =>
+    const turnOf = ({ runId, name }) => pair(tables.runs.get(runId).pipeline, name);
+    const turns = jobs
+      .filter((job) => job.mutex && holdsMutex(job) && !tables.attempts.get(job.attemptId).kit)
+      .map(turnOf);
+    const isFree = ({ runId, name, mutex, executor }) =>
       !fullExecutors.includes(executor) &&
+      !turns.includes(turnOf({ runId, name })) &&
       !(mutex && jobs.some((job) => job.mutex === mutex && holdsMutex(job)));
     return [...tables.pools.values()]
       .map((pool) => ({

@@ -23,6 +23,7 @@ function randomPipeline(random: Random, name: string, more = {}) {
           : undefined,
       pool: random.pick(POOLS),
       mutex: random.chance(0.2) ? 'table' : undefined,
+      concurrent: random.chance(0.5),
       retries: random.pick([0, 0, 1, 2]),
     };
     const plan = (plans[`job${index}`] = {

@@ -91,8 +91,9 @@ export const REMOVALS: Record<string, Removal> = {
   },
   mutex: {
     file: `${ENGINE}/dispatch.ts`,
-    code: '!mutexesTaken.has(job.mutex)',
-    instead: 'true',
+    code: 'mutexesTaken.has(mutex)',
+    instead: 'false',
     breaks: 'pool',
   },
+  turns: { file: `${ENGINE}/dispatch.ts`, code: 'isSafe ? null', instead: 'true ? null', breaks: 'pool' },
 };

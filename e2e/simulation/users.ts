@@ -32,7 +32,17 @@ export class Users {
       lane,
       once: { scope: 'manual', key },
     };
-    this.runs[key] = { jobs: plans, inputs: inputs.map(({ pipeline }) => `${pipeline}-${n}`) };
+    const jobs = Object.entries(plans).map(([job, plan]) => {
+      const takesTurns = !world.kit && !plan.concurrent;
+      return [
+        job,
+        { ...plan, mutex: plan.mutex ?? (takesTurns ? `${stored.definition.name} ${job}` : undefined) },
+      ];
+    });
+    this.runs[key] = {
+      jobs: Object.fromEntries(jobs),
+      inputs: inputs.map(({ pipeline }) => `${pipeline}-${n}`),
+    };
     world.inBackground(async () => {
       await sleep(random.between(0, 6000));
       this.ids.set(key, (await ask(world, request)).reply.runId);

@@ -109,6 +109,8 @@ export interface BatchJob extends CommonJob {
   numExecutors?: number;
   maxDriverMemory?: string;
   maxExecutorMemory?: string;
+  /** Its runs need not take turns where the job kit is off. */
+  concurrent?: true;
 }
 
 export interface SqlJob extends CommonJob {

@@ -46,7 +46,10 @@ export class Changes {
   readonly inputs: InputRow[] = [];
   /** Runs whose placeholder inputs give way to `inputs`. */
   readonly resolvedRuns: string[] = [];
-  /** Runs that launch their first job, and so read their inputs as they are now. */
+  /**
+   * Runs that launch a job before any has ended. They read their inputs as they are now, unless what
+   * an earlier launch read still counts: its job is at work or has ended, or it was left behind as unknown.
+   */
   readonly startedRuns: string[] = [];
   /** Runs with inputs that have ended, and wait for them no longer. */
   readonly endedReaders: string[] = [];
@@ -95,7 +98,7 @@ export interface Store {
   /** The pipelines and paths that a run still lacks. */
   findLacking(runId: string): Promise<Lacking[]>;
   findAdmissible(pipelines: string[]): Promise<AdmissionQueue[]>;
-  /** For each pool with a free slot. Jobs whose mutex is held, or whose executor is full, are left out. */
+  /** For each pool with a free slot. Left out are jobs whose mutex or turn is held, or whose executor is full. */
   findStartable(fullExecutors: string[]): Promise<PoolQueue[]>;
 }
 

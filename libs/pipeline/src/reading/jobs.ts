@@ -208,6 +208,7 @@ class JobReader {
       numExecutors: fields.numExecutors,
       maxDriverMemory: this.checkMemoryCap('driverMemory', 'maxDriverMemory'),
       maxExecutorMemory: this.checkMemoryCap('executorMemory', 'maxExecutorMemory'),
+      concurrent: fields.concurrent || undefined,
     };
   }
 

@@ -32,6 +32,8 @@ const number = (pattern: RegExp, min: number, max: number, kind: string) => {
 };
 const integer = (min: number, max: number) => number(/^[+-]?\d+$/, min, max, 'a whole number');
 
+const flag = matching(/^(true|false)$/, 'Write true or false.').transform((value) => value === 'true');
+
 const oneOf = <const Words extends readonly string[]>(...words: Words) =>
   z.enum(words, `Write one of: ${words.join(', ')}.`);
 
@@ -133,6 +135,7 @@ export const batchFields = {
   numExecutors: integer(0, 1_000_000),
   maxDriverMemory: memory.describe('After running out of memory, driverMemory doubles up to this.'),
   maxExecutorMemory: memory.describe('After running out of memory, executorMemory doubles up to this.'),
+  concurrent: flag.describe('Without the job kit, lets the job run in several partitions at once.'),
 };
 
 export const defaultFields = { ...commonFields, ...batchFields };
@@ -151,8 +154,6 @@ export const pipelineFields = {
   owner: text,
   description: text,
   timezone: timezone.describe('Where its days begin. The same as the timezone of the schedule.'),
-  external: matching(/^(true|false)$/, 'Write true or false.')
-    .transform((value) => value === 'true')
-    .describe('It has no jobs: flintwheel mark records its partitions.'),
+  external: flag.describe('It has no jobs: flintwheel mark records its partitions.'),
   maxActiveRuns: integer(1, 1_000_000),
 };

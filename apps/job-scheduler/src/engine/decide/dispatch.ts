@@ -22,7 +22,7 @@ export class Dispatcher {
   /** The queues' jobs must have been loaded. True if others, behind those that were declined, may start. */
   dispatch(queues: PoolQueue[]): boolean {
     const { slice } = this;
-    const mutexesTaken = new Set<string | null>();
+    const mutexesTaken = new Set<string>();
     let declined = false;
     for (const { pool, queued } of queues) {
       const credit = takeTurns(queued, pool.size - pool.open, pool.backfillCredit, (candidate) => {
@@ -30,9 +30,12 @@ export class Dispatcher {
         const run = slice.runOf(job);
         if (candidate.lacksInput && run.hold !== 'inputs') holdForInputs(slice, run);
         if (run.hold) queueJob(slice, job);
-        const starts = !run.hold && !mutexesTaken.has(job.mutex) && this.takeRoom(job);
-        if (starts) startAttempt(slice, job);
-        if (starts && job.mutex) mutexesTaken.add(job.mutex);
+        const mutexes = [job.mutex, turnOf(slice, job)].filter((mutex) => mutex !== null);
+        const starts = !run.hold && !mutexes.some((mutex) => mutexesTaken.has(mutex)) && this.takeRoom(job);
+        if (starts) {
+          startAttempt(slice, job);
+          for (const mutex of mutexes) mutexesTaken.add(mutex);
+        }
         declined ||= !starts;
         return starts;
       });
@@ -49,6 +52,16 @@ export class Dispatcher {
     else this.fullExecutors.add(job.executor);
     return hasRoom;
   }
+}
+
+/**
+ * Without the kit, writers of one table share its `_temporary` folder and delete each other's rows. The
+ * runs of such a job therefore share a mutex, whose name this gives.
+ */
+function turnOf(slice: Slice, job: JobRow): string | null {
+  const spec = slice.specOf(job);
+  const isSafe = spec.kind !== 'batch' || spec.concurrent || slice.world.executors.batch.usesKit(spec);
+  return isSafe ? null : `${slice.runOf(job).pipeline}/${job.name}`;
 }
 
 /** An input is being made again. The run gives up its place meanwhile, which that input may need. */
@@ -71,12 +84,12 @@ function startAttempt(slice: Slice, job: JobRow): void {
     slice.setTimer(timeoutTimer(attempt), now.getTime() + spec.timeoutMs, timeout);
   }
   slice.updateRun(run, { launches: run.launches + 1 });
-  if (!run.startedAt) {
-    changeRun(slice, run, { startedAt: now });
-    if (slice.definitionOf(run).waitsFor.length > 0) slice.changes.startedRuns.push(run.id);
-  }
+  const { waitsFor, jobs } = slice.definitionOf(run);
+  const mayBeFirstToRead = !run.startedAt || run.openJobs === jobs.length;
+  if (waitsFor.length > 0 && mayBeFirstToRead) slice.changes.startedRuns.push(run.id);
+  if (!run.startedAt) changeRun(slice, run, { startedAt: now });
   const started = { attemptId: attempt.id, attemptCount: attempt.number, checkRound: 0, output: null };
-  moveJob(slice, job, { state: 'running', ...started });
+  moveJob(slice, job, { state: 'running', mutex: job.mutex ?? turnOf(slice, job), ...started });
   const { outOfMemoryFailures } = job;
   slice.intents.launches.push({
     attempt,

@@ -1,6 +1,6 @@
 /** The heads of the queues: of runs for each pipeline, and of jobs for each pool. */
 import { Prisma, type DirectTransaction } from '@flintwheel/database';
-import { holdsMutex, lackingInputsOf } from '@flintwheel/runs';
+import { holdsMutex, lackingInputsOf, turnHolders } from '@flintwheel/runs';
 import type { AdmissionQueue, PoolQueue } from '../store';
 
 const { sql } = Prisma;
@@ -34,8 +34,11 @@ export function findStartable(tx: DirectTransaction, fullExecutors: string[]): P
     FROM jobs j
     WHERE state = 'queued' AND pool = p.name AND lane = ${lane} AND executor <> ALL(${fullExecutors}::text[])
       AND (mutex IS NULL OR NOT EXISTS (SELECT FROM jobs WHERE mutex = j.mutex AND ${holdsMutex} OFFSET 0))
+      AND (name NOT IN (SELECT name FROM turns)
+        OR ((SELECT pipeline FROM runs WHERE id = j.run_id), name) NOT IN (SELECT pipeline, name FROM turns))
     ORDER BY pool, lane, run_id, position LIMIT least(p.size - p.open, ${MAX_STARTS}::int))`;
   return tx.query(sql`
+    WITH turns AS MATERIALIZED (${turnHolders})
     SELECT json_build_object('name', name, 'size', size, 'open', open, 'backfillCredit', backfill_credit) AS pool,
       ${byLane(queued)} AS queued
     FROM pools p

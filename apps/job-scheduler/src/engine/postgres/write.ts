@@ -101,7 +101,12 @@ function partsOf(changes: Changes): (Prisma.Sql | undefined)[] {
       (ids) => sql`
         UPDATE run_inputs i SET read_run_id =
           (SELECT done_run_id FROM partitions WHERE pipeline = i.pipeline AND key = i.partition_key)
-        WHERE run_id = ANY(${ids}::uuid[]) AND read_run_id IS NULL`,
+        WHERE run_id = ANY(${ids}::uuid[]) AND (read_run_id IS NULL OR run_id = ANY(ARRAY(
+          -- This sees the rows as they were before the launch.
+          SELECT started.id FROM unnest(${ids}::uuid[]) started(id)
+          WHERE NOT EXISTS (
+              SELECT FROM jobs WHERE run_id = started.id AND state NOT IN ('waiting', 'queued') OFFSET 0)
+            AND NOT EXISTS (SELECT FROM attempts WHERE run_id = started.id AND state = 'unknown' OFFSET 0))))`,
     ),
     ifAny(
       changes.endedReaders,
