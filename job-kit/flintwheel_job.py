@@ -94,6 +94,7 @@ def load_kit(scratch: Path) -> "Attempt":
     urls = gateway.new_array(java.net.URL, 1)
     urls[0] = java.io.File(str(jar)).toURI().toURL()
     loader = java.net.URLClassLoader(urls, java.lang.ClassLoader.getSystemClassLoader())
+    loader.loadClass("flintwheel.kit.OutputFilter").newInstance().install()
     attempt: Attempt = loader.loadClass("flintwheel.kit.Attempt").newInstance()
     return attempt
 

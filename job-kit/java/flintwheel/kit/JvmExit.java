@@ -26,10 +26,17 @@ final class JvmExit {
 
   /** The listener gets the status, or nothing if a signal ended the JVM or the status is unknown. */
   static void onExit(Consumer<OptionalInt> listener) throws ReflectiveOperationException {
-    Runnable hook = () -> listener.accept(status());
-    method("java.lang.Shutdown", "add", int.class, boolean.class, Runnable.class)
-        .invoke(null, LAST_SLOT, false, hook);
+    addHook(LAST_SLOT - 1, () -> listener.accept(status()));
     if (isBeforeJava17() && System.getSecurityManager() == null) recordExitCalls();
+  }
+
+  /** Runs even after the listener. */
+  static void afterAll(Runnable hook) throws ReflectiveOperationException {
+    addHook(LAST_SLOT, hook);
+  }
+
+  private static void addHook(int slot, Runnable hook) throws ReflectiveOperationException {
+    method("java.lang.Shutdown", "add", int.class, boolean.class, Runnable.class).invoke(null, slot, false, hook);
   }
 
   /** Runs on the thread that is ending the JVM, so its stack shows why. */
@@ -91,7 +98,7 @@ final class JvmExit {
     return frame.getClassName().equals(className) && frame.getMethodName().equals(methodName);
   }
 
-  private static Method method(String className, String name, Class<?>... parameters)
+  static Method method(String className, String name, Class<?>... parameters)
       throws ReflectiveOperationException {
     Method method = Class.forName(className).getDeclaredMethod(name, parameters);
     method.setAccessible(true);

@@ -38,6 +38,7 @@ public final class JvmJob {
   }
 
   public static void main(String[] args) throws Throwable {
+    new OutputFilter().install();
     Attempt attempt = new Attempt();
     if (!attempt.claim()) System.exit(EXIT_NOT_CLAIMED);
     new JvmJob(attempt).run(args);
