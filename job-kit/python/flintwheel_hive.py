@@ -72,7 +72,10 @@ def forget_transaction(txn_id: int) -> None:
 
 @contextlib.contextmanager
 def table_lock(database: str, table: str) -> Iterator[int]:
-    """Waits for an exclusive lock on the table, outside any transaction, and holds it for the block."""
+    """Waits for an exclusive lock on the table, outside any transaction, and holds it for the block.
+
+    If the lock is lost meanwhile, the attempt is stopped and fails, and the block's end raises.
+    """
     lock_id = _session().lockTable(database, table)
     try:
         yield lock_id

@@ -20,7 +20,7 @@ const STOP_CAUSES: Record<StopCause, string> = {
   cancel: 'its run was cancelled',
   timeout: 'it timed out',
   never_started: 'no Spark application started',
-  transaction_lost: 'it lost a Hive transaction',
+  transaction_lost: 'it lost a Hive transaction or lock',
   abandoned: 'it was given up',
 };
 
