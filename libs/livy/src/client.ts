@@ -3,8 +3,10 @@
 import type { z } from 'zod';
 import { DEFAULT_PAGE_SIZE, type ClusterConfig } from './config';
 import { LivyError } from './errors';
+import { type Fitted, Fitter } from './fitting';
 import { listAll } from './list-all';
 import { postOnce, readReply, type NotAccepted } from './post-once';
+import { Probe } from './probe';
 import {
   cancelledReply,
   deletedReply,
@@ -33,10 +35,17 @@ const MAX_LISTED = 200_000;
 export class LivyClient {
   readonly #transport: Transport;
   readonly #pageSize: number;
+  readonly #fitter: Fitter;
 
   constructor(config: ClusterConfig, transport = new Transport(config)) {
     this.#transport = transport;
     this.#pageSize = config.pageSize ?? DEFAULT_PAGE_SIZE;
+    this.#fitter = new Fitter(new Probe(this), (predicate) => transport.sentence(predicate));
+  }
+
+  /** Comes before `submitBatch`. It may take seconds, and starts nothing of the job. */
+  fitBatch(request: BatchRequest): Promise<Fitted<BatchRequest>> {
+    return this.#fitter.fitBatch(request);
   }
 
   /** Never throws, and never posts twice. */
@@ -67,6 +76,8 @@ export class LivyClient {
   async createSession(request: SessionRequest): Promise<CreateSessionResult> {
     const problem = nameProblem(request.name);
     if (problem) return { kind: 'rejected', reason: problem };
+    const fitted = await this.#fitter.fitSession(request);
+    if (fitted.kind !== 'fitted') return fitted;
     try {
       if (await this.getSession(request.name)) {
         return {

@@ -17,6 +17,11 @@ describe('batches on the real Livy', () => {
   beforeAll(() => writeFileSync(file, OBEY_PY));
 
   batchContract(() => ({ config: config(), job: { file } }));
+
+  test('shows that it honours a proxyUser', async () => {
+    const fitted = await new LivyClient(config()).fitBatch({ name: 'unsent', file, proxyUser: 'ada' });
+    expect(fitted).toMatchObject({ kind: 'fitted' });
+  });
 });
 
 describe('an interactive session on the real Livy', () => {

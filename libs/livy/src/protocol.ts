@@ -60,6 +60,8 @@ export interface Batch {
   state: LivyState;
   appId: string | null;
   sparkUiUrl: string | null;
+  /** Whom it runs as, if not as Livy itself. Some hosted services do not say. */
+  proxyUser?: string | null;
 }
 
 /** Livy describes an interactive session as it does a batch. */
@@ -70,16 +72,18 @@ export const entryReply = z
     id: z.int(),
     name: z.string().nullish(),
     state: z.string(),
+    proxyUser: z.string().nullish(),
     appId: z.string().nullish(),
     appInfo: z.object({ sparkUiUrl: z.string().nullish() }).nullish(),
   })
-  .transform(({ id, name, state, appId, appInfo }): Batch => ({
+  .transform(({ id, name, state, proxyUser, appId, appInfo }): Batch => ({
     id,
     // Livy refuses the empty name, so it can stand for "unnamed".
     name: name ?? '',
     state,
     appId: appId ?? null,
     sparkUiUrl: appInfo?.sparkUiUrl ?? null,
+    proxyUser,
   }));
 
 export const pageReply = z.object({ total: z.int().min(0), sessions: z.array(entryReply) });

@@ -31,7 +31,7 @@ afterAll(async () => {
 });
 
 describe('batches, with a keytab', () =>
-  batchContract(() => ({ config: realm.cluster(url, etl), job: { file } })));
+  batchContract(() => ({ config: realm.cluster(url, etl), proxyUser: 'etl', job: { file } })));
 
 test('a ticket cache opens it', async () => {
   expect(await clientOf({ ticketCache: realm.kinit(etl) }).listSessions()).toEqual([]);

@@ -17,6 +17,8 @@ sys.exit(0 if action == "succeed" else 3)
 
 export interface ContractTarget {
   config: ClusterConfig;
+  /** A Livy with impersonation runs a batch as whoever has logged in. */
+  proxyUser?: string;
   /** A job that prints its first argument and then obeys its second: `succeed`, `fail` or `wait`. */
   job: Omit<BatchRequest, 'name'>;
 }
@@ -70,6 +72,7 @@ export function batchContract(target: () => ContractTarget) {
         state: expect.stringMatching(/^(starting|running)$/),
         appId: null,
         sparkUiUrl: null,
+        proxyUser: target().proxyUser ?? null,
       },
     });
     const batch = await ended(name);
@@ -95,6 +98,17 @@ export function batchContract(target: () => ContractTarget) {
 
     expect(await livy.deleteBatch(name)).toBe('deleted');
     expect(await livy.getBatch(name)).toBeUndefined();
+  });
+
+  test('shows its master and its locale in a batch that spark-submit refuses', async () => {
+    const archives = ['hdfs:///env.tgz#env'];
+    const fitted = await livy.fitBatch({ name: 'unsent', file: 'hdfs:///a.py', args: ['Zürich'], archives });
+    expect(fitted).toMatchObject({ request: { archives, conf: { 'spark.archives': archives[0] } } });
+    const probe = (await livy.listBatches()).findLast(({ name }) => name.startsWith('flintwheel-probe-'))!;
+    names.push(probe.name);
+    expect(await ended(probe.name)).toMatchObject({ state: 'dead' });
+    const log = (await livy.getBatchLog(probe.name))!.join('\n');
+    expect(log).toMatch(/flintwheel\.echo\.ü€.*Executor memory must be a positive number/is);
   });
 
   test('calls a job that exits non-zero dead', async () => {

@@ -83,6 +83,7 @@ export async function startLivy(options: LivyOptions): Promise<Livy> {
             'livy.server.csrf-protection.enabled': true,
             'livy.file.local-dir-whitelist': '/',
             'livy.cache-log.size': 2000,
+            'livy.impersonation.enabled': true,
             'livy.repl.enable-hive-context': metastoreUri !== undefined,
           }),
           ...(kerberos && {

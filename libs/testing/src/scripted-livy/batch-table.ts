@@ -2,7 +2,7 @@
 // capacity, body, id, name, registration, paths, spawn. Messages are worded as in Livy 0.8 and later.
 import type { BatchRequest } from '@flintwheel/livy';
 import { z } from 'zod';
-import { ScriptedBatch } from './batch';
+import { type LivySetup, ScriptedBatch } from './batch';
 
 export interface Answer {
   status: number;
@@ -11,6 +11,7 @@ export interface Answer {
 }
 
 export interface TableOptions {
+  setup: LivySetup;
   capacity: number;
   maxPageSize: number;
   closed: AbortSignal;
@@ -79,7 +80,7 @@ export class BatchTable {
     const request = { ...parsed.data, name: name ?? '', file };
     const problem = forcedProblem ?? pathProblem(request);
     const process = problem ? undefined : { onEnd: () => void this.#liveCount-- };
-    const batch = new ScriptedBatch(id, request, this.options.closed, process);
+    const batch = new ScriptedBatch(id, request, this.options.closed, process, this.options.setup);
     this.#byId.set(id, batch);
     if (name !== undefined) this.#byName.set(name, batch);
     if (problem) return rejected(`requirement failed: ${problem}`);
@@ -87,7 +88,8 @@ export class BatchTable {
     this.#liveCount++;
     batch.state = 'running';
     const json = batch.view();
-    this.options.launched(batch);
+    if (request.executorMemory === '0') batch.finish('dead', { log: complaintsOfSparkSubmit(request) });
+    else this.options.launched(batch);
     return { status: 201, json };
   }
 
@@ -122,6 +124,14 @@ export class BatchTable {
     }
     return { status: 200, json: { msg: 'deleted' } };
   }
+}
+
+function complaintsOfSparkSubmit({ conf = {} }: BatchRequest): string[] {
+  const foreign = Object.keys(conf).filter((key) => !key.startsWith('spark.'));
+  return [
+    ...foreign.map((key) => `Warning: Ignoring non-Spark config property: ${key}`),
+    'Exception in thread "main" org.apache.spark.SparkException: Executor memory must be a positive number',
+  ];
 }
 
 function describeBadBody({ issues: [issue] }: z.ZodError): string {

@@ -2,6 +2,13 @@ import { isFinalState, type BatchRequest, type LivyState } from '@flintwheel/liv
 
 const KEPT_LOG_LINES = 200;
 
+/** How the server is set up. By default it has impersonation on, and a master that is not YARN. */
+export interface LivySetup {
+  yarn?: boolean;
+  /** Whom a batch is said to run as. Undefined leaves the field out, as a hosted service may. */
+  userFor?: (asked: string | undefined) => string | null | undefined;
+}
+
 /** A batch as Livy sees it, and the handle by which a test plays its job. */
 export class ScriptedBatch {
   /** On the clock of `performance.now()`. */
@@ -24,6 +31,7 @@ export class ScriptedBatch {
     readonly closed: AbortSignal,
     /** Absent for a ghost, which has no process. */
     private readonly process?: { onEnd: () => void },
+    private readonly setup: LivySetup = {},
   ) {
     this.name = request.name ?? '';
     this.#onEnd = process?.onEnd;
@@ -45,7 +53,8 @@ export class ScriptedBatch {
   }
 
   get log(): string[] {
-    return this.process ? ['stdout: ', ...this.#output, '\nstderr: '] : [];
+    const diagnostics = this.setup.yarn ? ['\nYARN Diagnostics: '] : [];
+    return this.process ? ['stdout: ', ...this.#output, '\nstderr: ', ...diagnostics] : [];
   }
 
   print(lines: readonly string[]): void {
@@ -63,11 +72,12 @@ export class ScriptedBatch {
   }
 
   view(): object {
+    const asked = this.request.proxyUser;
     return {
       id: this.id,
       name: this.name || null,
       owner: null,
-      proxyUser: null,
+      proxyUser: this.setup.userFor ? this.setup.userFor(asked) : (asked ?? null),
       state: this.#state,
       appId: this.appId,
       appInfo: { driverLogUrl: null, sparkUiUrl: this.sparkUiUrl },

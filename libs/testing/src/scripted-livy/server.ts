@@ -4,11 +4,11 @@ import { EventEmitter, once, setMaxListeners } from 'node:events';
 import { createServer, STATUS_CODES, type IncomingMessage, type ServerResponse } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { freePort } from '@flintwheel/local-stack';
-import type { ScriptedBatch } from './batch';
+import type { LivySetup, ScriptedBatch } from './batch';
 import { BatchTable, FULL, type Answer } from './batch-table';
 import { Faults, type Fault, type FaultHandle, type FaultOptions, type Route, type Strike } from './faults';
 
-export interface ScriptedLivyOptions {
+export interface ScriptedLivyOptions extends LivySetup {
   /** How many batches may be live at once. Unlimited by default; Livy's own default is 100. */
   capacity?: number;
   /** Caps a page of the list, as some hosted services do. */
@@ -149,6 +149,7 @@ export class ScriptedLivy {
 
   #emptyTable(): BatchTable {
     return new BatchTable({
+      setup: this.#options,
       capacity: this.#options.capacity ?? Infinity,
       maxPageSize: this.#options.maxPageSize ?? Infinity,
       closed: this.#closing.signal,

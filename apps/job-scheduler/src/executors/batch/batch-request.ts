@@ -6,6 +6,7 @@ import {
   type BatchJob,
   FILE_LISTS,
   isLocalPath,
+  type LivyBatchFields,
   renderBatch,
   RenderError,
   withoutAlias,
@@ -23,6 +24,12 @@ const SAFE_DEFAULTS = {
   'spark.yarn.maxAppAttempts': '1',
   'spark.standalone.submit.waitAppCompletion': 'true',
 };
+
+/** A standalone master ignores `numExecutors`, and would give the job every core. No other reads this. */
+function standaloneSize({ numExecutors, executorCores, conf }: LivyBatchFields): Record<string, string> {
+  if (!numExecutors || !executorCores || conf['spark.dynamicAllocation.enabled'] === 'true') return {};
+  return { 'spark.cores.max': String(numExecutors * executorCores) };
+}
 
 export const KIT_FOLDER = 'kit';
 
@@ -49,26 +56,30 @@ export async function batchRequest(
     `${url}/v1/attempts/${attempt.id}/files/${signature}/${folder}/${encodeURIComponent(name)}`;
 
   // Only a path that the definition itself writes as local is one; a parameter's value never is.
-  const locate = (written: string | undefined, path: string): string => {
+  const locate = (written: string | undefined, path: string, field: string): string => {
     if (!written || !isLocalPath(written)) return path;
     const file = withoutAlias(written);
     const sha256 = pipeline.files[file];
     if (!url || !sha256)
       throw new RenderError(`The local file ${file} needs FLINTWHEEL_PUBLIC_URL to be set.`);
+    const alias = written.slice(file.length + 1);
+    // Off YARN, Spark heeds only an archive's alias. Other files that are found by name are served under it.
+    if (alias && (field === 'files' || alias.endsWith('.py'))) return fileUrl(sha256, alias);
     return fileUrl(sha256, posix.basename(file)) + written.slice(file.length);
   };
   const request: BatchRequest = {
     ...rendered,
     name: attempt.batchName ?? attempt.id,
-    file: locate(job.file, rendered.file),
+    file: locate(job.file, rendered.file, 'file'),
     conf: {
       ...SAFE_DEFAULTS,
+      ...standaloneSize(rendered),
       ...lineageConf(service.environment, attempt, pipeline.definition.name, rendered.conf),
       ...rendered.conf,
     },
   };
   for (const list of FILE_LISTS)
-    request[list] = rendered[list]?.map((path, index) => locate(job[list][index], path));
+    request[list] = rendered[list]?.map((path, index) => locate(job[list][index], path, list));
   if (!attempt.kit || !url) return request;
 
   if (!canWrap(request))

@@ -69,15 +69,17 @@ export class BatchExecutor implements Executor {
     } catch (error) {
       return { kind: service.health.blame(error) ? 'refused' : 'rejected', reason: describeError(error) };
     }
+    const fitted = await livy.fitBatch(request);
     // After a long pause the reconciler may already have given the batch up for missing.
     const ageMs = service.clock.now().getTime() - attempt.postedAt.getTime();
-    if (ageMs > service.settings.FLINTWHEEL_LAUNCH_GRACE / 2) {
+    if (fitted.kind === 'fitted' && ageMs > service.settings.FLINTWHEEL_LAUNCH_GRACE / 2) {
       return { kind: 'refused', reason: 'The scheduler was paused before the launch.' };
     }
 
     // Livy's complaints quote the request.
     const credentials = await tokens.credentialsOf(attempt.id);
-    const result = await livy.submitBatch(request, (text) => service.secrets.mask(text, credentials));
+    const mask = (text: string) => service.secrets.mask(text, credentials);
+    const result = fitted.kind === 'fitted' ? await livy.submitBatch(fitted.request, mask) : fitted;
     const health = service.health.dependency(`Livy (${attempt.cluster})`);
     if (result.kind === 'accepted') {
       window.widen();
