@@ -167,6 +167,3 @@ export interface LivyBatchFields {
   proxyUser?: string;
   conf: Record<string, string>;
 }
-
-/** What each `:name` in SQL stands for. */
-export type SqlValues = Record<string, { type: 'date' | 'timestamp' | 'int' | 'string'; value: string }>;

@@ -220,9 +220,15 @@ class JobReader {
       const message = `${quote(field)} has no place in a job that already has SQL to run.`;
       this.source.reportKey([...this.path, field], { message, remedy });
     }
-    if (sql !== undefined)
-      return { kind: 'sql', sql: this.use(this.templates.check(this.at('sql'), sql, 'sql')) };
-    return { kind: 'sql', sql: sqlFile === undefined ? '' : this.inlineSql(sqlFile) };
+    if (sql === undefined) return { kind: 'sql', sql: sqlFile === undefined ? '' : this.inlineSql(sqlFile) };
+    const verdict = this.judgeSql(sql);
+    this.templates.report(this.at('sql'), sql, verdict.findings);
+    return { kind: 'sql', sql: this.use(verdict) };
+  }
+
+  private judgeSql(text: string): Verdict {
+    const inherited = Object.keys(this.defaults.conf ?? {}).filter((key) => SESSION_SETTING.test(key));
+    return this.templates.judgeScript(text, [...inherited, ...Object.keys(this.own.conf ?? {})]);
   }
 
   private inlineSql(localPath: string): string {
@@ -245,7 +251,7 @@ class JobReader {
     if (text.trim() === '') return refuse(`${quote(localPath)} is empty.`, 'Put the SQL in it.');
     if (text.length > LIMITS.fileCharacters) return refuse(`${quote(localPath)} is too long.`, 'Split it.');
 
-    const verdict = this.templates.judge(text, 'sql');
+    const verdict = this.judgeSql(text);
     const misencoded = misencodedAt(text);
     for (const { offset, ...complaint } of misencoded < 0
       ? verdict.findings
