@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { projectRoot } from '@flintwheel/service';
 import { Client } from 'pg';
-import { CONNECT_TIMEOUT_MS } from './pg-config';
+import { sessionConfig } from './pg-config';
 import { APPLIED_MIGRATIONS, refuseNewerSchema } from './schema-check';
 
 // The lock and the table are those of `prisma migrate deploy`, so either tool can follow the other.
@@ -37,7 +37,7 @@ export function readMigrations(): Migration[] {
 
 /** Applies what is pending, each file in one transaction, and returns their names. Racing callers take turns. */
 export async function migrate(databaseUrl: string, migrations = readMigrations()): Promise<string[]> {
-  const client = new Client({ connectionString: databaseUrl, connectionTimeoutMillis: CONNECT_TIMEOUT_MS });
+  const client = new Client(sessionConfig(databaseUrl));
   // A lost connection also rejects the query under way, which is where it is reported.
   client.on('error', () => undefined);
   await client.connect();
