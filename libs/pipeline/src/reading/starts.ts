@@ -5,7 +5,7 @@ import { formatCount, LIMITS } from '../limits';
 import { canonicalValue, declaredChoices, isTimeParam, timeParamOf, zoneOf } from '../params';
 import { withoutUndefined } from '../render';
 import type { Names } from '../templates/reach';
-import { checkCron } from '../time/cron';
+import { readCron } from '../time/cron';
 import { isCalendarType, parseBound, parseShift, readTime, shiftMs } from '../time/periods';
 import { DAY_MS, MINUTE_MS } from '../time/zone';
 import { isGiven, itemsAt, keysAt, readFields, readValue } from './fields';
@@ -60,12 +60,12 @@ export function readSchedule(source: Source, templates: Templates): Schedule | u
     required: ['cron'],
     prepare: templates.fillAllBut(),
   });
-  const cron = (fields.cron ?? []).map((text) => text.trim().replace(/\s+/g, ' '));
-  const valid = cron.filter((text, index) => {
-    const complaint = checkCron(text);
+  const cron = (fields.cron ?? []).flatMap((text, index) => {
+    const read = readCron(text);
+    if (Array.isArray(read)) return read;
     const isList = Array.isArray(source.at([...path, 'cron'])?.value);
-    if (complaint) source.report([...path, 'cron', ...(isList ? [index] : [])], complaint);
-    return !complaint;
+    source.report([...path, 'cron', ...(isList ? [index] : [])], read);
+    return [];
   });
   if (fields.offset !== undefined) checkOffset(source, names, fields.offset);
 
@@ -100,7 +100,7 @@ export function readSchedule(source: Source, templates: Templates): Schedule | u
   }
   const startMs = typeof start === 'number' ? start * MINUTE_MS : undefined;
   return withoutUndefined({
-    cron: valid,
+    cron,
     timezone,
     offset: fields.offset,
     startMs,

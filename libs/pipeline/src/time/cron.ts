@@ -9,6 +9,8 @@ import { LRUCache } from 'lru-cache';
 import type { Schedule } from '../definition';
 import { list, quote, type Complaint } from '../errors';
 import { formatCount, LIMITS } from '../limits';
+import { readMovingDay } from './cron-days';
+import { inOwnForm } from './cron-forms';
 import { END_MS, FIRST_MS } from './periods';
 import { DAY_MS, firstInstantFrom, HOUR_MS, instantsAt, MINUTE_MS, offsetMs } from './zone';
 
@@ -20,10 +22,23 @@ const LONGEST_STEPS = [60, 24, 31, 12, 7];
 
 type Calendar = Pick<Schedule, 'cron' | 'timezone'>;
 
-const expressions = new LRUCache<string, CronExpression>({
-  max: 2000,
-  memoMethod: (cron) => CronExpressionParser.parse(cron, { tz: 'UTC' }),
-});
+interface Expression {
+  parsed: CronExpression;
+  /** Takes the place of its day of the month. */
+  isMovingDay?: (midnightMs: number) => boolean;
+}
+
+function parse(cron: string): Expression {
+  const fields = cron.split(' ');
+  const isMovingDay = readMovingDay(fields[2] ?? '');
+  if (isMovingDay && !isAny(fields[4])) throw new Error(`${fields[2]} needs * as the day of the week`);
+  const text = isMovingDay ? fields.with(2, '*').join(' ') : cron;
+  return { parsed: CronExpressionParser.parse(text, { tz: 'UTC' }), isMovingDay };
+}
+
+const isAny = (field = '*') => field === '*' || field === '?';
+
+const expressions = new LRUCache<string, Expression>({ max: 2000, memoMethod: parse });
 
 const ticksByDay = new LRUCache<string, number[]>({
   maxSize: 500_000,
@@ -38,12 +53,12 @@ function hourlyInstants(zone: string, wallMs: number): number[] {
   return offsetMs(zone, changeMs) - offsetMs(zone, changeMs - 1) < HOUR_MS ? [changeMs] : [];
 }
 
-function expressionTicks(expression: CronExpression, zone: string, day: number): number[] {
-  const { month, hour, minute } = expression.fields;
+function expressionTicks({ parsed, isMovingDay }: Expression, zone: string, day: number): number[] {
+  const { month, hour, minute } = parsed.fields;
   const midnight = day * DAY_MS;
   if (!month.values.some((value) => value === new Date(midnight).getUTCMonth() + 1)) return [];
   const walls = hour.values.flatMap((h) => minute.values.map((m) => midnight + h * HOUR_MS + m * MINUTE_MS));
-  if (!expression.includesDate(new Date(walls[0] ?? midnight))) return [];
+  if (!parsed.includesDate(new Date(walls[0] ?? midnight)) || isMovingDay?.(midnight) === false) return [];
   return hour.values.length === 24
     ? walls.flatMap((wall) => hourlyInstants(zone, wall))
     : walls.map((wall) => firstInstantFrom(zone, wall));
@@ -83,24 +98,67 @@ export function* walkTicks(
   }
 }
 
-export function checkCron(cron: string): Complaint | undefined {
-  const remedy = 'Write five fields (minute, hour, day of month, month, day of week), such as "30 2 * * *".';
-  const refuse = (cause: string) => ({ message: `The cron expression ${quote(cron)} ${cause}.`, remedy });
-  if (cron.length > LIMITS.cronCharacters)
-    return refuse(`is longer than ${formatCount(LIMITS.cronCharacters)} characters`);
-  const fields = cron.trim().split(/\s+/).length;
-  if (!cron.startsWith('@') && fields !== 5) return refuse(`has ${fields} field${fields > 1 ? 's' : ''}`);
-  if (/\bH\b/i.test(cron)) return refuse('leaves a value to chance with H');
-  if (cron.startsWith('@') && !NICKNAMES.includes(cron)) return refuse(`is none of ${list(NICKNAMES)}`);
-  const tooLong = cron
-    .split(' ')
-    .find((field, index) => Number(/\/(\d+)/.exec(field)?.[1]) > (LONGEST_STEPS[index] ?? 0));
+const FIVE_FIELDS =
+  'Write five fields (minute, hour, day of month, month, day of week), such as "30 2 * * *".';
+
+/** What is wrong with it, as the end of a sentence, and the remedy if that is not the usual one. */
+function faultOf(cron: string): [cause: string, remedy?: string] | undefined {
+  const fields = cron.split(' ');
+  const { length } = fields;
+  if (/^(CRON_)?TZ=/.test(cron)) return ['names a zone', 'Put the zone in "timezone", beside "cron".'];
+  if (cron.startsWith('@')) return NICKNAMES.includes(cron) ? undefined : [`is none of ${list(NICKNAMES)}`];
+  if (length === 6 || length === 7)
+    return [
+      `has ${length} fields`,
+      `${FIVE_FIELDS} Leave out seconds and years, and name the days of the week, which Quartz and AWS number from 1 for Sunday.`,
+    ];
+  if (length !== 5) return [`has ${length} field${length > 1 ? 's' : ''}`];
+  if (/\bH\b|~/i.test(cron)) return ['leaves a value to chance', 'Choose the value.'];
+  const tooLong = fields.find(
+    (field, index) => Number(/\/(\d+)/.exec(field)?.[1]) > (LONGEST_STEPS[index] ?? 0),
+  );
   if (tooLong)
-    return refuse(`has a step (${tooLong}) longer than its field, so it would fire more often than it says`);
+    return [
+      `has a step (${tooLong}) longer than its field, so it would fire more often than it says`,
+      'List several expressions, which count as one schedule.',
+    ];
   try {
-    expressions.memo(cron);
+    // A bare L among the days of the week fails only when it is used.
+    expressions.memo(cron).parsed.includesDate(firstMatchingTime(expressions.memo(cron)));
   } catch (error) {
-    return refuse(`is not valid: ${(error as Error).message.replace(/\.$/, '')}`);
+    return [`is not valid: ${(error as Error).message.replace(/\.$/, '')}`];
   }
   return undefined;
+}
+
+function firstMatchingTime({ parsed: { fields } }: Expression): Date {
+  return new Date(
+    Date.UTC(2000, (fields.month.values[0] ?? 1) - 1, 28, fields.hour.values[0], fields.minute.values[0]),
+  );
+}
+
+/** Gives the expressions to store for one that a user wrote. */
+export function readCron(written: string): string[] | Complaint {
+  const cron = written.trim().replace(/\s+/g, ' ');
+  const refuse = (cause: string, remedy = FIVE_FIELDS) => ({
+    message: `The cron expression ${quote(cron)} ${cause}.`,
+    remedy,
+  });
+  if (cron.length > LIMITS.cronCharacters)
+    return refuse(`is longer than ${formatCount(LIMITS.cronCharacters)} characters`);
+  const own = inOwnForm(cron, (text) => !faultOf(text));
+  const fault = own.map(faultOf).find(Boolean);
+  return fault ? refuse(...fault) : own;
+}
+
+/** Linux's cron takes a day that starts with * for no restriction, and then needs both kinds of day to match. */
+export function eitherDayWarning(cron: string): string | undefined {
+  const [, , dayOfMonth, , dayOfWeek] = cron.trim().split(/\s+/);
+  const starred = [dayOfMonth, dayOfWeek].find((field) => field?.startsWith('*'));
+  if (!starred || isAny(dayOfMonth) || isAny(dayOfWeek)) return undefined;
+  const range = starred.replace('*', starred === dayOfMonth ? '1-31' : '0-6');
+  return (
+    `The cron expression ${quote(cron)} fires on either kind of day here, and in Linux's cron only on a day that is both. ` +
+    `If either is meant, write ${range} for ${starred}. If not, keep one kind, and write * for the other.`
+  );
 }

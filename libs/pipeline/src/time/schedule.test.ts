@@ -79,6 +79,64 @@ test.each([
   expect(ticks(type, fields, '2028-01-01T00:00Z', expected.length)).toEqual(expected);
 });
 
+// 2028 begins on a Saturday.
+test.each([
+  ['0 6 * * SAT-SUN', '01-01 01-02 01-08 01-09'],
+  ['0 6 * * fri-mon', '01-01 01-02 01-03 01-07'],
+  ['0 6 * * 6-0', '01-01 01-02 01-08'],
+  ['0 6 * * MON-SUN', '01-01 01-02 01-03 01-04 01-05 01-06 01-07 01-08'],
+  ['0 6 * * FRI-TUE/2', '01-02 01-04 01-07 01-09'],
+  ['0 6 * * Monday,thurs', '01-03 01-06 01-10'],
+  ['0 6 * * 0,7,SUN,1-2,2', '01-02 01-03 01-04 01-09'],
+  ['0 6 * * MON#1,MON#3', '01-03 01-17 02-07'],
+  ['0 6 * * L5', '01-28 02-25'],
+  ['0 6 30-2 * *', '01-01 01-02 01-30 01-31 02-01'],
+  ['0 6 1 November-February *', '01-01 02-01 11-01 12-01'],
+  ['0 6 l * *', '01-31 02-29'],
+  ['0 6 L-2 * *', '01-29 02-27'],
+  ['0 6 LW 1,4,9 *', '01-31 04-28 09-29'],
+  ['0 6 1W 1,2,10 *', '01-03 02-01 10-02'],
+  ['0 6 15w * *', '01-14 02-15'],
+  ['0 6 31W * *', '01-31 03-31 05-31'],
+  ['0 0 6 ? * MON-FRI', '01-03 01-04'],
+  ['0 0 6 2 * ? *', '01-02 02-02'],
+  ['0 6 ? * SAT-SUN *', '01-01 01-02 01-08'],
+  ['0 6 */2 * SAT', '01-01 01-03 01-05 01-07 01-08'],
+])('%s fires at six on %s', (cron, days) => {
+  const expected = days.split(' ').map((day) => `2028-${day}T06:00 2028-${day}`);
+  expect(ticks('date', `cron: "${cron}"`, '2028-01-01', expected.length)).toEqual(expected);
+});
+
+test.each([
+  ['0 22-1 * * *', '01-01T01:00 01-01T22:00 01-01T23:00 01-02T00:00'],
+  ['50-10/10 3 * * *', '01-01T03:00 01-01T03:10 01-01T03:50'],
+  ['@midnight', '01-02T00:00'],
+  ['@DAILY', '01-02T00:00'],
+  ['@quarterly', '04-01T00:00 07-01T00:00'],
+])('%s fires at %s', (cron, times) => {
+  const found = ticks('minute', `cron: "${cron}"`, '2028-01-01', times.split(' ').length);
+  expect(found.map((tick) => tick.slice(5, 16)).join(' ')).toBe(times);
+});
+
+test.each([
+  ['0 0 6 ? * 2', /name the days of the week/],
+  ['30 0 6 * * ?', /has 6 fields/],
+  ['0 6 * * ? 2030', /has 6 fields/],
+  ['CRON_TZ=UTC 0 6 * * *', /"timezone"/],
+  ['0 6 15W * MON', /15W needs \*/],
+  ['0 6 * * L', /not valid/],
+  ['0 25-2 * * *', /not valid/],
+  ['0 6 * * SAT-SUN/9', /longer than its field/],
+  ['0 6 * * MONSTER', /not valid/],
+])('%s is refused', (cron, message) => {
+  expect(() => scheduled('date', `cron: "${cron}"`)).toThrow(message);
+});
+
+test('an expression that needs no rewriting is stored as it was written', () => {
+  const cron = ['*/15 9-17 ? JAN,dec mon-FRI', '0 6 */2 * SAT', '0 6 1,L * 5L', '@weekly'];
+  expect(scheduled('minute', `cron: ${JSON.stringify(cron)}`).schedule.cron).toEqual(cron);
+});
+
 test('a tick makes one partition for each combination of values', () => {
   const def = pipeline(
     'params: { a: { values: [1, 2] }, b: { values: [x, y] }, c: { default: z } }\nschedule: { cron: "@daily" }',
