@@ -3,6 +3,7 @@ import { Refusal } from '@flintwheel/service';
 import { Partitioners } from 'kafkajs';
 import { startConsumer } from './consumer';
 import { requestReplay } from './dead-letters';
+import { PARTITIONS_PER_TOPIC } from './kafka';
 import { decodeJson } from './subscription';
 import { startPlace } from './test-support/place';
 
@@ -82,6 +83,23 @@ describe('a consumer', () => {
     consume();
     await eventually('the commit', async () => (await committed()) === 7);
     expect(await effects()).toHaveLength(7);
+  });
+
+  it('reads a topic from its beginning that was made anew, and grew, while a message was handled', async () => {
+    const { send, consume, effects, admin, topic } = await startTopic();
+    await send(['10', '11']);
+    let release;
+    const released = new Promise((resolve) => (release = resolve));
+    let isHandling = false;
+    consume(() => ((isHandling = true), released));
+    await eventually('the handler', () => isHandling);
+    await admin.deleteTopics({ topics: [topic] });
+    const topics = [{ topic, numPartitions: PARTITIONS_PER_TOPIC }];
+    await eventually('the new topic', () => admin.createTopics({ topics, waitForLeaders: false }));
+    await send(['20', '21', '22']);
+    release();
+    await eventually('every message', async () => (await effects()).length === 5);
+    expect(await effects()).toEqual(['10', '11', '20', '21', '22']);
   });
 
   it('waits out a database outage, shows its lag, and makes no dead letter of it', async () => {

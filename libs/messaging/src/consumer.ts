@@ -6,7 +6,8 @@ import type { Consumer as KafkaConsumer, EachBatchPayload } from 'kafkajs';
 import { UNREADABLE_HEADER, UNREADABLE_REASON } from './codecs';
 import { replayRequested, storeDeadLetter } from './dead-letters';
 import { type Bus, PARTITIONS_PER_TOPIC } from './kafka';
-import { canNeverBeHandled, type Message, type Subscription } from './subscription';
+import { canNeverBeHandled, type Message, type Subscription, type TopicStart } from './subscription';
+import { TopicBinding } from './topic-binding';
 
 const MESSAGES_AT_ONCE = 250;
 const RETRY_PAUSE_MS = 500;
@@ -16,11 +17,20 @@ const SESSION_TIMEOUT_MS = 10_000;
 /** A consumer that sends no heartbeat for so long has lost its session, though kafkajs may never say so. */
 const SILENCE_LIMIT_MS = 2 * SESSION_TIMEOUT_MS;
 const JOIN_LIMIT_MS = 60_000;
+/** How often a consumer asks whether its topics are still the ones that it began with. */
+const HEARTBEATS_PER_CONFIRMATION = 4;
 
 /** A waiting fetch returns as soon as a message comes. A long wait makes idling cheap, and stopping slow. */
 const fetchWaitMs = (pollMs = 1000) => Math.max(500, Math.min(SESSION_TIMEOUT_MS / 4, 2.5 * pollMs));
 
 type Received = Message & { unreadable: boolean };
+
+interface Life {
+  consumer: KafkaConsumer;
+  binding: TopicBinding;
+  start: TopicStart | undefined;
+  stopping: AbortSignal;
+}
 
 export interface Consumer {
   stop(): Promise<void>;
@@ -66,23 +76,24 @@ export function startConsumer(
   }
 
   async function settleBatch(
-    consumer: KafkaConsumer,
+    { consumer, binding, start, stopping }: Life,
     payload: EachBatchPayload,
-    stopping: AbortSignal,
   ): Promise<void> {
     const { topic, partition, messages, highWatermark } = payload.batch;
-    const first = Number(subscription.firstOffsets?.[partition] ?? 0);
-    // A topic that ends before that offset has been made anew.
+    const topicId = start?.topicId ?? binding.idOf(topic);
+    const first = Number(start?.firstOffsets[partition] ?? 0);
+    // A topic that ends before that offset has been made anew, on a broker that gives no ids.
     if (Number(messages[0]?.offset) < first && first <= Number(highWatermark))
       return consumer.seek({ topic, partition, offset: String(first) });
     const noteLag = (nextOffset: number) => {
       lagByPartition.set(`${topic}/${partition}`, Number(highWatermark) - nextOffset);
       showStatus(true);
     };
-    for (let start = 0; start < messages.length; start += MESSAGES_AT_ONCE) {
-      const group = messages.slice(start, start + MESSAGES_AT_ONCE);
+    for (let at = 0; at < messages.length; at += MESSAGES_AT_ONCE) {
+      const group = messages.slice(at, at + MESSAGES_AT_ONCE);
       let open = group.map(({ offset, key, value, headers = {} }): Received => ({
         topic,
+        topicId,
         partition,
         offset,
         key,
@@ -104,8 +115,10 @@ export function startConsumer(
 
   /** One consumer's life. kafkajs stops for good on some errors, so every crash gets a new one. */
   async function consume(stopping: AbortSignal): Promise<void> {
+    const binding = new TopicBinding();
     const consumer = bus.kafka.consumer({
       groupId: bus.prefixed(name),
+      partitionAssigners: [binding.assigner],
       sessionTimeout: SESSION_TIMEOUT_MS,
       rebalanceTimeout: 15_000,
       heartbeatInterval: 1000,
@@ -125,7 +138,17 @@ export function startConsumer(
     };
     expectLifeWithin(JOIN_LIMIT_MS);
     consumer.on(consumer.events.REBALANCING, () => expectLifeWithin(JOIN_LIMIT_MS));
-    consumer.on(consumer.events.HEARTBEAT, () => expectLifeWithin(SILENCE_LIMIT_MS));
+    /** Ends this life, unless the topic is still the one that it began with. */
+    const confirm = (topic: string, partition?: number) =>
+      binding.confirm(topic, partition).then(
+        () => true,
+        (error: Error) => (finish(error), false),
+      );
+    let heartbeats = 0;
+    consumer.on(consumer.events.HEARTBEAT, () => {
+      expectLifeWithin(SILENCE_LIMIT_MS);
+      if (++heartbeats % HEARTBEATS_PER_CONFIRMATION === 0) for (const topic of topics) void confirm(topic);
+    });
     consumer.on(consumer.events.GROUP_JOIN, () => {
       lagByPartition.clear();
       showStatus(true);
@@ -135,10 +158,15 @@ export function startConsumer(
       await bus.ensureTopics();
       await consumer.connect();
       await consumer.subscribe({ topics, fromBeginning: subscription.startAt !== 'newest' });
+      await binding.bind(topics);
+      const start = await subscription.startOf?.(binding.idOf(topics[0] ?? ''));
       await consumer.run({
         eachBatchAutoResolve: false,
         partitionsConsumedConcurrently: PARTITIONS_PER_TOPIC * topics.length,
-        eachBatch: (payload) => settleBatch(consumer, payload, stopping),
+        async eachBatch(payload) {
+          if (start && !(await confirm(payload.batch.topic, payload.batch.partition))) return;
+          await settleBatch({ consumer, binding, start, stopping }, payload);
+        },
       });
       const crash = await finished;
       if (crash) throw crash;

@@ -16,11 +16,12 @@ export async function storeDeadLetter(
   message: Message,
   error: unknown,
 ): Promise<void> {
-  const { topic, partition, offset, key, value } = message;
+  const { topic, topicId, partition, offset, key, value } = message;
   await db.deadLetter.createMany({
     data: {
       consumer,
       topic,
+      topicId,
       partition,
       offset: BigInt(offset),
       key: key && new Uint8Array(key.subarray(0, MAX_KEY_BYTES)),
@@ -75,10 +76,11 @@ export async function replayRequested(db: Database, subscription: Subscription):
   });
   for (const { id } of letters) {
     try {
-      const { topic, partition, offset, key, value, reason } = await findDeadLetter(db, id);
+      const { topic, topicId, partition, offset, key, value, reason } = await findDeadLetter(db, id);
       if (reason === UNREADABLE_REASON) throw new Refusal('invalid', reason);
       await subscription.handle({
         topic,
+        topicId,
         partition,
         offset: String(offset),
         key: key && Buffer.from(key),

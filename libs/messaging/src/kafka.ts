@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { connect as connectByTls } from 'node:tls';
 import { type Topic, TOPICS } from '@flintwheel/events';
 import { combinedSetting, type Dependency, type Runtime, type SettingsOf } from '@flintwheel/service';
-import { type ISocketFactory, Kafka, logLevel } from 'kafkajs';
+import { type Admin, type ISocketFactory, Kafka, logLevel } from 'kafkajs';
 import { z } from 'zod';
 import { registerCodecs } from './codecs';
 import { kafkaSecuritySettings, readKafkaSecurity } from './kafka-security';
@@ -71,6 +71,16 @@ export class Bus {
     return `${this.prefix}.${name}`;
   }
 
+  async withAdmin<Result>(use: (admin: Admin) => Promise<Result>): Promise<Result> {
+    const admin = this.kafka.admin();
+    try {
+      await admin.connect();
+      return await use(admin);
+    } finally {
+      await admin.disconnect();
+    }
+  }
+
   /** Creates those of Flintwheel's topics that are missing, with the broker's replication factor. */
   ensureTopics(): Promise<void> {
     return (this.topicsCreated ??= this.createTopics().finally(() => (this.topicsCreated = undefined)));
@@ -95,10 +105,8 @@ export class Bus {
     }
   }
 
-  private async createTopics(): Promise<void> {
-    const admin = this.kafka.admin();
-    try {
-      await admin.connect();
+  private createTopics(): Promise<void> {
+    return this.withAdmin(async (admin) => {
       const existing = await admin.listTopics();
       const missing = TOPICS.map((topic) => this.prefixed(topic)).filter(
         (topic) => !existing.includes(topic),
@@ -111,9 +119,7 @@ export class Bus {
         if (missing.every((topic) => known.includes(topic))) break;
         await sleep(TOPIC_WAIT_MS);
       }
-    } finally {
-      await admin.disconnect();
-    }
+    });
   }
 }
 

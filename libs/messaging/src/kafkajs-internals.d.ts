@@ -11,6 +11,8 @@ declare module 'kafkajs/src/protocol/decoder' {
     constructor(buffer: Buffer);
     buffer: Buffer;
     offset: number;
+    forward(bytes: number): void;
+    readUVarInt(): number;
     readInt16(): number;
     readInt32(): number;
     readInt64(): { toString(): string };
@@ -19,6 +21,26 @@ declare module 'kafkajs/src/protocol/decoder' {
     readArray<Item>(readItem: () => Item): Item[];
     readArrayAsync<Item>(readItem: () => Promise<Item>): Promise<Item[]>;
   }
+}
+
+declare module 'kafkajs/src/protocol/encoder' {
+  export default class Encoder {
+    writeBuffer(bytes: Buffer): this;
+    writeUVarInt(value: number): this;
+    writeUVarIntString(text: string): this;
+    writeUVarIntArray(items: Encoder[]): this;
+  }
+}
+
+declare module 'kafkajs/src/protocol/error' {
+  export function createErrorFromCode(code: number): Error;
+}
+
+declare module 'kafkajs/src/protocol/requests/fetch' {
+  const versions: {
+    protocol: (version: object) => (options: object) => { response: { parse: (reply: object) => unknown } };
+  };
+  export default versions;
 }
 
 declare module 'kafkajs/src/protocol/requests/fetch/v4/decodeMessages' {

@@ -10,10 +10,19 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 export interface Message {
   topic: string;
+  /** Tells the topic from an earlier one of its name, which had the same places. It may be empty. */
+  topicId: string;
   partition: number;
   offset: string;
   key: Buffer | null;
   value: Buffer | null;
+}
+
+export interface TopicStart {
+  /** By partition: the messages before these are passed over, also after a rewind. */
+  firstOffsets: Record<number, string>;
+  /** What the topic's messages are to carry as its id. */
+  topicId: string;
 }
 
 export interface Subscription {
@@ -23,8 +32,11 @@ export interface Subscription {
   topics: string[];
   /** Where a new group starts. By default, at the oldest message. */
   startAt?: 'oldest' | 'newest';
-  /** By partition of its one topic: the messages before these are passed over, also after a rewind. */
-  firstOffsets?: Record<number, string>;
+  /**
+   * For a subscription to one topic, which knows messages by their place. It is asked whenever reading
+   * begins, and each fetch is then confirmed to be from the topic of that id.
+   */
+  startOf?(topicId: string): Promise<TopicStart>;
   /**
    * Resolves once the message's effect is committed. It is called for many messages at once, in their
    * order, and may see one again. A `Refusal` makes a dead letter; any other error is retried.

@@ -24,7 +24,7 @@ export async function applyTriggers(
   const topics = after.triggers.map(({ topic }) => topic);
   await tx.topicTrigger.deleteMany({ where: { pipeline, topic: { notIn: topics } } });
   await tx.topicTrigger.createMany({
-    data: topics.map((topic) => ({ pipeline, topic })),
+    data: topics.map((topic) => ({ pipeline, topic, keyedByTopicId: true })),
     skipDuplicates: true,
   });
 }

@@ -27,7 +27,6 @@ const AT = {
   records: 61,
 };
 const ATTRIBUTES = { codec: 0x07, brokerTime: 0x08, transactional: 0x10, control: 0x20 };
-const ABORT_KEY = Buffer.alloc(4);
 const MAX_VARINT_BYTES = 10;
 
 export interface FetchedMessage {
@@ -79,8 +78,7 @@ async function readBatch(batch: Buffer, room: Room): Promise<FetchedMessage[]> {
   const message = (delta: number, laterMs: number, key: Buffer | null, value: Buffer | null) => ({
     offset: String(firstOffset + BigInt(delta)),
     timestamp: String(hasBrokerTime ? timeMs : timeMs + laterMs),
-    // kafkajs would take this key for the end of an aborted transaction, and deliver the rest of it.
-    key: inTransaction && !isControlRecord && key?.equals(ABORT_KEY) ? null : key,
+    key,
     value,
     headers: {},
     isControlRecord,

@@ -1,15 +1,13 @@
 /** Each pipeline reads each of its topics in a group of its own, so that one that is stuck stops no other. */
 import { loopWhileWork, Prisma, type TopicTrigger } from '@flintwheel/database';
-import { type Consumer, type Message, startConsumer } from '@flintwheel/messaging';
+import { type Consumer, startConsumer } from '@flintwheel/messaging';
 import { describeError } from '@flintwheel/service';
-import type { Admin } from 'kafkajs';
 import type { Scheduler } from '../../scheduler';
+import { noteMissingTopic, startOfTopic } from './first-offsets';
 import { handleRunRequested, handleTopicMessage } from './messages';
 
 /** A topic that is missing is asked for again after so many polls. */
 const POLLS_BETWEEN_ASKS = 5;
-
-type Offsets = Record<number, string>;
 
 /** No name holds a colon. */
 const nameOf = ({ pipeline, topic }: TopicTrigger) => `trigger:${pipeline}:${topic}`;
@@ -26,54 +24,40 @@ export function consumeTriggers(scheduler: Scheduler): void {
     handle: (message) => handleRunRequested(scheduler, message),
   });
 
-  /** Where the topic stood at `apply`. It is stored, so that what came later is read however late we join. */
-  async function firstOffsetsOf(trigger: TopicTrigger, ask: () => Promise<Offsets>): Promise<Offsets> {
-    if (trigger.firstOffsets) return trigger.firstOffsets as Offsets;
-    const { pipeline, topic, since } = trigger;
-    const [stored] = await db.$queryRaw<{ offsets: Offsets }[]>`
-      UPDATE topic_triggers SET first_offsets = coalesce(first_offsets, ${JSON.stringify(await ask())}::jsonb)
-      WHERE pipeline = ${pipeline} AND topic = ${topic} AND since = ${since} RETURNING first_offsets AS offsets`;
-    if (!stored) throw new Error(`The trigger of ${pipeline} on ${topic} has changed.`);
-    return stored.offsets;
-  }
-
   /** Gives what keeps it from starting, if anything does. */
-  async function start(trigger: TopicTrigger, admin: Admin, exists: boolean): Promise<string | undefined> {
+  async function start(trigger: TopicTrigger, exists: boolean): Promise<string | undefined> {
     const { pipeline, topic, since } = trigger;
     const name = nameOf(trigger);
     // Taken for missing, it would be read from its beginning once access is granted.
     if (!exists && (await bus.isForbidden(topic))) return 'the Kafka user may not read the topic';
-    const firstOffsets = await firstOffsetsOf(trigger, async () => {
-      const found = exists ? await admin.fetchTopicOffsetsByTimestamp(topic, since.getTime()) : [];
-      return Object.fromEntries(found.map(({ partition, offset }) => [partition, offset]));
+    if (!exists) {
+      await noteMissingTopic(scheduler, trigger);
+      return 'the topic does not exist';
+    }
+    const consumer = startConsumer(service, db, bus, {
+      name,
+      topics: [topic],
+      startOf: (topicId) => startOfTopic(scheduler, trigger, topicId),
+      handle: (message) => handleTopicMessage(scheduler, pipeline, message),
     });
-    if (!exists) return 'the topic does not exist';
-    const handle = (message: Message) => handleTopicMessage(scheduler, pipeline, message);
-    const consumer = startConsumer(service, db, bus, { name, topics: [topic], firstOffsets, handle });
     consumers.set(name, { sinceMs: since.getTime(), consumer });
     return undefined;
   }
 
   async function startAll(triggers: TopicTrigger[]): Promise<void> {
-    const admin = bus.kafka.admin();
-    try {
-      await admin.connect();
-      const existing = new Set(await admin.listTopics());
-      for (const trigger of triggers) {
-        const name = nameOf(trigger);
-        const problem = await start(trigger, admin, existing.has(trigger.topic)).catch((error: unknown) => {
-          service.log.warn('a topic trigger could not start; retrying', {
-            name,
-            cause: describeError(error),
-          });
-          return 'it could not start; see the log';
+    const existing = new Set(await bus.withAdmin((admin) => admin.listTopics()));
+    for (const trigger of triggers) {
+      const name = nameOf(trigger);
+      const problem = await start(trigger, existing.has(trigger.topic)).catch((error: unknown) => {
+        service.log.warn('a topic trigger could not start; retrying', {
+          name,
+          cause: describeError(error),
         });
-        if (problem === undefined) continue;
-        service.health.details[`consumer ${name}`] = { connected: false, problem };
-        unstarted.add(name);
-      }
-    } finally {
-      await admin.disconnect();
+        return 'it could not start; see the log';
+      });
+      if (problem === undefined) continue;
+      service.health.details[`consumer ${name}`] = { connected: false, problem };
+      unstarted.add(name);
     }
   }
 

@@ -63,18 +63,25 @@ export async function handleRunRequested(scheduler: Scheduler, message: Message)
   await db.inboxEntry.createMany({ data: { ...copy, ...inboxPlace(message) }, skipDuplicates: true });
 }
 
-/** A message is known by its place, and by its bytes too, as a topic that is made anew has the same places. */
+/** A message is known by its place and its topic's id. Its bytes count too, as old brokers give no ids. */
 export async function handleTopicMessage(
   scheduler: Scheduler,
   pipeline: string,
   message: Message,
 ): Promise<void> {
-  const { topic, partition, offset, value } = message;
+  const { topic, topicId, partition, offset, value } = message;
   const stored = await scheduler.definitions.findLatest(pipeline);
   // A tombstone only deletes a key of a compacted topic.
   if (!stored || value === null) return;
   const wanted = paramsWantedBy(message, stored.definition);
-  const place = keyOf(pipeline, topic, partition, offset, hash('sha256', value));
+  const place = keyOf(
+    pipeline,
+    topic,
+    partition,
+    offset,
+    hash('sha256', value),
+    ...(topicId ? [topicId] : []),
+  );
   for (const [index, params] of wanted.entries())
     await request(scheduler, stored, message, { scope: 'message', key: `${place} ${index}`, params });
 }
