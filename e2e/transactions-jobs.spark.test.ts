@@ -6,8 +6,10 @@ import { promisify } from 'node:util';
 import { listSessions, type SessionView } from '@flintwheel/api';
 import { createDatabase } from '@flintwheel/database';
 import { AttemptTokens } from '@flintwheel/runs';
-import { projectRoot } from '@flintwheel/service';
+import { createLogger, createRuntime, projectRoot } from '@flintwheel/service';
 import { startFaultProxy } from '@flintwheel/testing';
+import { HiveKeeper } from '../apps/heartbeat-keeper/src/transactions/hive-keeper';
+import { openRegistry } from '../libs/heartbeat-registry/src/test-support/registry';
 import { eventually, type Product, startProduct } from './harness';
 import { type Hive, SLOWDOWN, startHive } from './transactions/hive';
 import { startRudeRelay } from './transactions/relays';
@@ -24,6 +26,16 @@ async function launch(name, job, files, uri = hive.uri) {
   const conf = { 'spark.hadoop.hive.metastore.uris': uri };
   await product.apply(JSON.stringify({ name, jobs: { merge: { ...job, conf } } }), files);
   return (await product.run(name)).id;
+}
+
+async function buildJar(name) {
+  const run = (tool, ...args) => promisify(execFile)(tool, args, { cwd: product.dir });
+  const classpath = [
+    join(projectRoot(), 'dist/job-kit/flintwheel-job.jar'),
+    `${product.settings.SPARK_HOME}/jars/*`,
+  ];
+  await run('javac', '-proc:none', '-cp', classpath.join(delimiter), '-d', '.', fixture(`${name}.java`));
+  await run('jar', 'cfe', `${name}.jar`, name, `${name}.class`);
 }
 
 /** Returns once merge.py holds its transactions and its lock. */
@@ -70,7 +82,9 @@ beforeAll(async () => {
 
 afterAll(async () => {
   // No job may be left waiting on the shared Livy.
-  await product?.write({ 'survivor/die': '', 'killed/die': '', 'robbed/die': '' }).catch(() => {});
+  await product
+    ?.write({ 'survivor/die': '', 'killed/die': '', 'robbed/die': '', 'unlocked/die': '' })
+    .catch(() => {});
   await postgres?.close();
   rudeRelay?.close();
   await hive?.stop();
@@ -99,24 +113,10 @@ describe('an attempt', () => {
   test.concurrent(
     'on the JVM fails for an open transaction, and not for a failed lock or rollback',
     async () => {
-      const run = (tool, ...args) => promisify(execFile)(tool, args, { cwd: product.dir });
-      const classpath = [
-        join(projectRoot(), 'dist/job-kit/flintwheel-job.jar'),
-        `${product.settings.SPARK_HOME}/jars/*`,
-      ];
-      await run(
-        'javac',
-        '-proc:none',
-        '-cp',
-        classpath.join(delimiter),
-        '-d',
-        '.',
-        fixture('Forgetful.java'),
-      );
-      await run('jar', 'cfe', 'forgetful.jar', 'Forgetful', 'Forgetful.class');
+      await buildJar('Forgetful');
       rudeRelay = await startRudeRelay(hive.port, 'check_lock', 'abort_txn');
       const note = join(product.dir, 'unwanted');
-      const runId = await launch('forgetful', { file: './forgetful.jar', args: [note] }, {}, rudeRelay.uri);
+      const runId = await launch('forgetful', { file: './Forgetful.jar', args: [note] }, {}, rudeRelay.uri);
       const unwanted = await eventually('the failed rollback', () => readFile(note, 'utf8'), LAUNCH_MS);
       expect(await hive.untilReleased('txn', BigInt(unwanted))).toBe('aborted');
       const { jobs } = await product.waitForRun(runId, 'failed', LAUNCH_MS);
@@ -125,6 +125,51 @@ describe('an attempt', () => {
       expect(await hive.untilReleased('txn', BigInt(leftOpen.exec(jobs[0].reason)[1]))).toBe('aborted');
     },
   );
+});
+
+describe('a lock that is lost', () => {
+  const takeAway = (id) => hive.user.metastore.release([{ kind: 'lock', id }]);
+
+  test('stops and fails the job that holds it', async () => {
+    const job = await startMerge('unlocked');
+    await takeAway(job.lock);
+    const { jobs } = await product.waitForRun(job.runId, 'failed');
+    expect(jobs[0].reason).toContain(`Hive lock ${job.lock} was lost`);
+    expect(await hive.untilReleased('txn', job.txns[0])).toBe('aborted');
+  });
+
+  test('makes the unlock throw, and fails a job that catches that', async () => {
+    await buildJar('Robbed');
+    const note = join(product.dir, 'late');
+    const runId = await launch('late', { file: './Robbed.jar', args: [note] }, {});
+    const { state, jobs } = await product.waitForRun(runId, ({ endedAt }) => Boolean(endedAt), LAUNCH_MS);
+    expect(state).toBe('failed');
+    const [lock, error] = (await readFile(note, 'utf8')).split(': ');
+    for (const text of [error, jobs[0].reason]) expect(text).toContain(`Hive lock ${lock} was lost`);
+  });
+
+  test.each([
+    ['the audit', (keeper, { handle }) => keeper.audit(handle)],
+    ['giving it up', (keeper, lock) => keeper.giveUp(lock, 'discard')],
+  ])('is found with no heartbeat, by %s', async (_way, end) => {
+    const registry = await openRegistry();
+    const runtime = createRuntime(createLogger('test', 'silent'));
+    const keeper = new HiveKeeper(runtime, hive.user.metastore, registry.holdings, registry.audits);
+    try {
+      for (const isLost of [false, true]) {
+        const handle = await registry.attempt();
+        const lock = { handle, kind: 'lock' as const, id: await hive.user.lock(`unbeaten_${isLost}`) };
+        await keeper.register(lock);
+        if (isLost) await takeAway(lock.id);
+        await end(keeper, lock);
+        await takeAway(lock.id);
+        const audit = await registry.db.transactionAudit.findUnique({ where: { attemptId: handle } });
+        expect(audit.reason).toBe(isLost ? `Hive lock ${lock.id} was lost` : null);
+      }
+    } finally {
+      await registry.close();
+    }
+  });
 });
 
 test("an attempt's token opens its own session, and nothing else", async () => {

@@ -1,6 +1,6 @@
-// The keeper's word on an attempt's transactions. An audit exists from the attempt's first registration,
+// The keeper's word on an attempt's transactions and locks. An audit exists from the attempt's first registration,
 // its first outcome is final, and the event that tells the engine commits with that outcome.
-import type { AuditOutcome, Database, Queryable } from '@flintwheel/database';
+import type { AuditOutcome, Database, HoldingKind, Queryable } from '@flintwheel/database';
 import { envelope, transactionsAudited } from '@flintwheel/events';
 import { enqueue } from '@flintwheel/messaging';
 
@@ -26,30 +26,34 @@ export class Audits {
   async conclude(handle: string, leftOpen: bigint[]): Promise<void> {
     const isFirstOutcome = await this.db.$transaction((transaction) =>
       leftOpen.length > 0
-        ? settle(transaction, handle, 'lost', describeLoss(leftOpen, 'left open'))
+        ? settle(transaction, handle, 'lost', describeLoss('txn', leftOpen, 'left open'))
         : settle(transaction, handle, 'complete', null),
     );
     if (isFirstOutcome) this.onLoss?.('left open', leftOpen.length);
   }
 }
 
-export async function loseTransactions(
+/** For transactions that were aborted, and guarded locks that are gone. */
+export async function settleLosses(
   transaction: Queryable,
-  lost: { handle: string; id: bigint }[],
-  fate: Fate,
+  lost: { handle: string; kind: HoldingKind; id: bigint }[],
 ): Promise<void> {
-  for (const handle of new Set(lost.map((txn) => txn.handle).sort())) {
-    const ids = lost.filter((txn) => txn.handle === handle).map(({ id }) => id);
-    await settle(transaction, handle, 'lost', describeLoss(ids, fate));
+  for (const handle of new Set(lost.map((holding) => holding.handle).sort())) {
+    const clauses = (['txn', 'lock'] as const).flatMap((kind) => {
+      const ids = lost.filter((one) => one.handle === handle && one.kind === kind).map(({ id }) => id);
+      return ids.length > 0 ? describeLoss(kind, ids, kind === 'txn' ? 'aborted' : 'lost') : [];
+    });
+    await settle(transaction, handle, 'lost', clauses.join(', and '));
   }
 }
 
-function describeLoss(ids: bigint[], fate: Fate): string {
+function describeLoss(kind: HoldingKind, ids: bigint[], fate: Fate | 'lost'): string {
+  const noun = kind === 'txn' ? 'Hive transaction' : 'Hive lock';
   const sorted = [...new Set(ids)].sort((a, b) => Number(a - b)).map(String);
-  if (sorted.length === 1) return `Hive transaction ${sorted[0]} was ${fate}`;
+  if (sorted.length === 1) return `${noun} ${sorted[0]} was ${fate}`;
   const rest = sorted.length > NAMED_IDS ? [`${sorted.length - NAMED_IDS} more`] : [];
   const list = new Intl.ListFormat('en-GB').format([...sorted.slice(0, NAMED_IDS), ...rest]);
-  return `Hive transactions ${list} were ${fate}`;
+  return `${noun}s ${list} were ${fate}`;
 }
 
 /** False if the audit had an outcome, or its attempt is over. */

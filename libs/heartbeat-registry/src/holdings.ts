@@ -9,7 +9,7 @@ import type {
   SessionEnd,
 } from '@flintwheel/database';
 import { Refusal } from '@flintwheel/service';
-import { loseTransactions, type LossListener } from './audits';
+import { type LossListener, settleLosses } from './audits';
 import { ensureAttemptSession, sessionEnded, unknownHandle } from './sessions';
 
 /** A transaction, or a lock that has none. */
@@ -39,17 +39,30 @@ export class Holdings {
 
   constructor(private readonly db: Database) {}
 
-  /** Safe to repeat. Refuses a session that has ended, and what another session holds. */
+  /**
+   * Safe to repeat. Refuses a session that has ended, and what another session holds. A lock is guarded from
+   * here on: if it goes before its session has given it up, it was lost.
+   */
   async register(holding: Holding): Promise<void> {
-    await this.hold(holding, async (transaction) => {
+    const { kind, id } = holding;
+    await this.hold(holding, { isAudited: true }, async (transaction) => {
       await take(transaction, holding, 'held');
+      if (kind === 'lock')
+        await transaction.holding.updateMany({ where: { kind, id }, data: { guarded: true } });
       return true;
     });
   }
 
+  /** For locks that prove to have a transaction, with whose commit they go. */
+  async unguard(lockIds: bigint[]): Promise<void> {
+    const where = { kind: 'lock' as const, id: { in: lockIds }, guarded: true };
+    await this.db.holding.updateMany({ where, data: { guarded: false } });
+  }
+
   /** Registers it unless some session has registered or given it up since the look. True if it did. */
   adopt(holding: Holding): Promise<boolean> {
-    return this.hold(holding, async (transaction) => {
+    // The owner of a tagged lock unlocks it without a word, which looks just like its loss.
+    return this.hold(holding, { isAudited: holding.kind === 'txn' }, async (transaction) => {
       const data = { ...holding, state: 'held' as const };
       return (await transaction.holding.createMany({ data, skipDuplicates: true })).count > 0;
     });
@@ -91,12 +104,14 @@ export class Holdings {
       WHERE handle = ANY(${handles}::uuid[]) AND state NOT IN ('forgotten', 'discarded') ORDER BY id`;
   }
 
-  /** An aborted transaction makes its attempt's audit `lost`, in the same commit. */
+  /** An aborted transaction, or a guarded lock that is gone, makes its attempt's audit `lost`, in the same commit. */
   async record(findings: Finding[]): Promise<void> {
     if (findings.length === 0) return;
     const lost = await this.db.$transaction(async (transaction) => {
       // Locked in one order, since every keeper reports the same findings.
-      const changed = await transaction.$queryRaw<(Holding & Finding & { live: boolean })[]>`
+      const changed = await transaction.$queryRaw<
+        (Holding & Finding & { guarded: boolean; live: boolean })[]
+      >`
         WITH locked AS (
           SELECT kind, id, found.state
           FROM unnest(
@@ -107,10 +122,10 @@ export class Holdings {
           WHERE holdings.state = 'held' ORDER BY kind, id FOR UPDATE OF holdings)
         UPDATE holdings SET state = locked.state, changed_at = now() FROM locked
         WHERE (holdings.kind, holdings.id) = (locked.kind, locked.id)
-        RETURNING holdings.kind::text, holdings.id, handle, holdings.state::text,
+        RETURNING holdings.kind::text, holdings.id, handle, holdings.state::text, guarded,
           (SELECT ended_at IS NULL FROM sessions WHERE sessions.handle = holdings.handle) AS live`;
       const aborted = changed.filter(({ kind, state }) => kind === 'txn' && state === 'aborted');
-      await loseTransactions(transaction, aborted, 'aborted');
+      await settleLosses(transaction, [...aborted, ...changed.filter(({ guarded }) => guarded)]);
       // Those of an ended session were aborted on purpose.
       return aborted.filter(({ live }) => live);
     });
@@ -155,13 +170,14 @@ export class Holdings {
   }
 
   private hold(
-    { handle, kind }: Holding,
+    { handle }: Holding,
+    { isAudited }: { isAudited: boolean },
     write: (transaction: Queryable) => Promise<boolean>,
   ): Promise<boolean> {
     return this.db.$transaction(async (transaction) => {
       const ofAttempt = await lockLiveSession(transaction, handle);
       const written = await write(transaction);
-      if (written && ofAttempt && kind === 'txn') {
+      if (written && ofAttempt && isAudited) {
         await transaction.transactionAudit.createMany({ data: { attemptId: handle }, skipDuplicates: true });
       }
       return written;

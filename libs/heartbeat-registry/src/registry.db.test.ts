@@ -121,12 +121,33 @@ describe('a session', () => {
 });
 
 describe('an audit', () => {
-  test('is begun by a transaction, and not by a lock', async () => {
+  test('is begun by a transaction, and not by a tagged lock', async () => {
     const handle = await registry.attempt();
-    await holdings.register({ ...registry.txn(handle), kind: 'lock' });
+    await holdings.adopt({ ...registry.txn(handle), kind: 'lock' });
     expect(await auditOf(handle)).toBeNull();
     await holdings.register(registry.txn(handle));
     expect(await auditOf(handle)).toEqual({ outcome: null, reason: null });
+  });
+
+  test('is lost with a registered lock, unless its session gave that up or it has a transaction', async () => {
+    const handle = await registry.attempt();
+    const [tagged, discarded, forgotten, inTxn, kept] = Array.from({ length: 5 }, () => ({
+      ...registry.txn(handle),
+      kind: 'lock' as const,
+    }));
+    const findGone = (...locks) =>
+      holdings.record(locks.map(({ kind, id }) => ({ kind, id, state: 'gone' })));
+    await holdings.adopt(tagged);
+    for (const lock of [discarded, forgotten, inTxn, kept]) await holdings.register(lock);
+    await Promise.all([
+      holdings.discard(discarded),
+      holdings.forget(forgotten),
+      holdings.unguard([inTxn.id]),
+    ]);
+    await findGone(tagged, discarded, forgotten, inTxn);
+    expect(await auditOf(handle)).toEqual({ outcome: null, reason: null });
+    await findGone(kept);
+    expect(await auditOf(handle)).toEqual({ outcome: 'lost', reason: `Hive lock ${kept.id} was lost` });
   });
 
   test('cannot begin behind the back of an engine that is ending the attempt', async () => {

@@ -49,8 +49,7 @@ export class HiveKeeper {
     const locks = asked.kind === 'lock' ? await this.locksIfAvailable() : [];
     const lock = locks.find(({ id }) => id === asked.id);
     const holding = { ...asked, ...(lock && keptThrough(lock)) };
-    const { kind, id } = holding;
-    const findings = await this.ifAvailable(() => this.metastore.beat({ kind, first: id, last: id }));
+    const findings = await this.lookAt(holding);
     if (findings?.[0]) throw notOpen(findings[0]);
     await this.holdings.register(holding);
     this.beater.add(holding, findings && this.runtime.clock.now());
@@ -63,6 +62,8 @@ export class HiveKeeper {
     // What is tagged for another session must be refused, although that one has not adopted it yet.
     await this.takeIn((await this.strays(locks)).filter(({ handle }) => handle !== asked.handle));
     const meant = { ...asked, ...(locks[0] && keptThrough(locks[0])) };
+    // It may have been lost since its last beat, and unlocking it would not tell.
+    if (how === 'discard' && meant.kind === 'lock' && locks.length === 0) await this.lookAt(meant);
     // A lock that was registered in an outage has a row beside its transaction's.
     for (const holding of meant.kind === asked.kind ? [asked] : [meant, asked]) {
       await this.holdings[how](holding);
@@ -73,6 +74,7 @@ export class HiveKeeper {
 
   /** Gives tagged locks to their live sessions, and releases those of ended ones. By default for all. */
   async adopt(locks: HiveLock[], handle?: string): Promise<void> {
+    await this.unguardThoseInTransactions(locks);
     const strays = await this.strays(locks, handle);
     await this.takeIn(strays);
     const orphans = strays.filter(({ ended }) => ended);
@@ -84,11 +86,12 @@ export class HiveKeeper {
     }
   }
 
-  /** For an attempt whose code has succeeded: says whether all its transactions are over, and none aborted. */
+  /** For an attempt whose code has succeeded: says whether its transactions are over, and nothing was lost. */
   async audit(handle: string): Promise<void> {
     const tagged = await this.strays(await this.metastore.locks(), handle);
-    const txns = [...(await this.holdings.heldBy(handle)), ...tagged].filter(({ kind }) => kind === 'txn');
-    const gone = new Set((await this.recordFates(txns)).filter(({ state }) => state === 'gone').map(keyOf));
+    const held = [...(await this.holdings.heldBy(handle)), ...tagged];
+    const txns = held.filter(({ kind }) => kind === 'txn');
+    const gone = new Set((await this.recordFates(held)).filter(({ state }) => state === 'gone').map(keyOf));
     const unfinished = txns.filter((txn) => !gone.has(keyOf(txn))).map(({ id }) => id);
     await this.audits.conclude(handle, unfinished);
   }
@@ -102,6 +105,19 @@ export class HiveKeeper {
     // An unknown attempt can still be reported as succeeded, so its audit must know what was aborted here.
     if (belongsToAttempt(session)) await this.recordFates(held);
     await this.holdings.markReleased(handle);
+  }
+
+  /** Beats it, and records it if it is no longer open. Undefined in an outage. */
+  private async lookAt({ kind, id }: Held): Promise<Finding[] | undefined> {
+    const findings = await this.ifAvailable(() => this.metastore.beat({ kind, first: id, last: id }));
+    await this.holdings.record(findings ?? this.beater.findings());
+    return findings;
+  }
+
+  /** They were registered in an outage, when nobody could tell. */
+  private async unguardThoseInTransactions(locks: HiveLock[]): Promise<void> {
+    const found = locks.filter(({ id, txnId }) => txnId && this.beater.holderOf({ kind: 'lock', id }));
+    if (found.length > 0) await this.holdings.unguard(found.map(({ id }) => id));
   }
 
   /** The lock that is asked about, or those of a transaction that the session is not known to hold. */

@@ -1,6 +1,8 @@
 package flintwheel.kit;
 
 import java.io.IOException;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import org.apache.hadoop.hive.conf.HiveConf;
 import org.apache.hadoop.hive.metastore.HiveMetaStoreClient;
@@ -11,6 +13,7 @@ import org.apache.hadoop.hive.metastore.api.LockComponent;
 import org.apache.hadoop.hive.metastore.api.LockRequest;
 import org.apache.hadoop.hive.metastore.api.LockResponse;
 import org.apache.hadoop.hive.metastore.api.LockState;
+import org.apache.hadoop.hive.metastore.api.NoSuchLockException;
 import org.apache.hadoop.hive.metastore.api.ShowLocksRequest;
 import org.apache.hadoop.hive.metastore.api.ShowLocksResponseElement;
 import org.apache.hadoop.security.UserGroupInformation;
@@ -22,7 +25,12 @@ import org.apache.thrift.TException;
  */
 public final class HiveSession {
   private static final long LOCK_POLL_MS = 500;
+  private static final long KEEPER_RETRY_MS = 1000;
   private static final long NO_LOCK = 0;
+  private static final long NO_TRANSACTION = 0;
+
+  /** So that a second unlock is not taken for a loss. */
+  private static final Set<Long> RELEASED_LOCKS = ConcurrentHashMap.newKeySet();
 
   private interface Call<Result> {
     Result on(HiveMetaStoreClient client) throws TException, IOException, InterruptedException;
@@ -75,7 +83,7 @@ public final class HiveSession {
     keeper.noteEnd("txns/" + id);
   }
 
-  /** Waits for an exclusive lock on the table, outside any transaction. */
+  /** Waits for an exclusive lock on the table, outside any transaction. If it is lost, the attempt fails. */
   public long lockTable(String database, String table) throws TException, IOException, InterruptedException {
     LockComponent target = new LockComponentBuilder()
         .setDbName(database)
@@ -102,7 +110,7 @@ public final class HiveSession {
       // Otherwise the keeper would beat it, and the job's next try would wait behind it.
       try {
         long left = id[0] == NO_LOCK ? lockTagged(tag) : id[0];
-        if (left != NO_LOCK) unlock(left);
+        if (left != NO_LOCK) release(left);
       } catch (TException | IOException stillLocked) {
         failure.addSuppressed(stillLocked);
       }
@@ -110,21 +118,51 @@ public final class HiveSession {
     }
   }
 
-  /** If this throws, the lock is no longer kept: it goes by Hive's timeout, or at the attempt's end. */
+  /**
+   * Throws if the lock was lost, which fails the attempt even if that is caught. After any other error the
+   * lock is no longer kept: it goes by Hive's timeout, or at the attempt's end.
+   */
   public void unlock(long id) throws TException, IOException, InterruptedException {
     try {
+      // Hive unlocks a lock that is gone without complaint.
       call(client -> {
-        client.unlock(id);
+        client.heartbeat(NO_TRANSACTION, id);
         return null;
       });
-    } catch (TException failure) {
-      try {
-        keeper.discard("locks/" + id);
-      } catch (IOException unheard) {
-        failure.addSuppressed(unheard);
-      }
-      throw failure;
+    } catch (NoSuchLockException gone) {
+      if (RELEASED_LOCKS.contains(id)) return;
+      keeper.noteLoss("locks/" + id);
+      throw new IOException("Hive lock " + id + " was lost, so others may have written to its table.", gone);
+    } catch (TException unanswered) {
+      // The keeper looks too, before it lets go.
     }
+    release(id);
+  }
+
+  /** The keeper hears of it first, or it would take the unlock for a loss. Its outage holds up no job. */
+  private void release(long id) throws TException, IOException, InterruptedException {
+    RELEASED_LOCKS.add(id);
+    if (keeper.tryDiscard("locks/" + id)) {
+      unlockDiscarded(id);
+      return;
+    }
+    Thread later = new Thread(() -> {
+      try {
+        while (!keeper.tryDiscard("locks/" + id)) Thread.sleep(KEEPER_RETRY_MS);
+        unlockDiscarded(id);
+      } catch (TException | IOException | InterruptedException stillLocked) {
+        // It goes by Hive's timeout, or at the attempt's end.
+      }
+    }, "flintwheel-unlock-" + id);
+    later.setDaemon(true);
+    later.start();
+  }
+
+  private void unlockDiscarded(long id) throws TException, IOException, InterruptedException {
+    call(client -> {
+      client.unlock(id);
+      return null;
+    });
     keeper.noteEnd("locks/" + id);
   }
 

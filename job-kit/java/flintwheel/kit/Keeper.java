@@ -31,12 +31,28 @@ final class Keeper {
     send("PUT", "discarded/" + path, PATIENCE);
   }
 
+  /** As discard, but false at once if the keeper does not take it. */
+  boolean tryDiscard(String path) throws InterruptedException {
+    return tell("PUT", "discarded/" + path);
+  }
+
+  /** For what the metastore no longer has. The keeper looks for itself, now or at its next heartbeat. */
+  void noteLoss(String path) throws InterruptedException {
+    tell("PUT", path);
+  }
+
   /** For what is committed, rolled back or unlocked. An outage must not fail a job whose work is done. */
   void noteEnd(String path) throws InterruptedException {
+    // Unheard, the keeper finds out by its next heartbeat, or at the session's end.
+    tell("DELETE", path);
+  }
+
+  private boolean tell(String method, String path) throws InterruptedException {
     try {
-      send("DELETE", path, Duration.ZERO);
+      send(method, path, Duration.ZERO);
+      return true;
     } catch (IOException unheard) {
-      // The keeper finds out by its next heartbeat, or at the session's end.
+      return false;
     }
   }
 
