@@ -145,8 +145,8 @@ export function startConsumer(
         (error: Error) => (finish(error), false),
       );
     let heartbeats = 0;
-    consumer.on(consumer.events.HEARTBEAT, () => {
-      expectLifeWithin(SILENCE_LIMIT_MS);
+    consumer.on(consumer.events.HEARTBEAT, () => expectLifeWithin(SILENCE_LIMIT_MS));
+    const stopConfirming = consumer.on(consumer.events.HEARTBEAT, () => {
       if (++heartbeats % HEARTBEATS_PER_CONFIRMATION === 0) for (const topic of topics) void confirm(topic);
     });
     consumer.on(consumer.events.GROUP_JOIN, () => {
@@ -172,6 +172,8 @@ export function startConsumer(
       if (crash) throw crash;
     } finally {
       stopping.removeEventListener('abort', onAbort);
+      // A question during the disconnect would open a connection that nobody closes.
+      stopConfirming();
       clearTimeout(watchdog);
       showStatus(false);
       await consumer.disconnect();
