@@ -36,6 +36,17 @@ describe('validate', () => {
     expect(result.code).toBe(0);
   });
 
+  it("warns of days that Linux's cron reads otherwise", async () => {
+    const crons = ['0 6 */2 * SAT', '0 6 15 * */2', '0 6 1-31/2 * SAT', '0 6 */2 * *', '0 6 1 * MON'];
+    const files = { 'a.yaml': pipeline('a', `schedule: { cron: ${JSON.stringify(crons)} }\n`) };
+    const result = await cliAmong(files, 'validate', 'a.yaml', '--json');
+    expect(result.json().warnings).toEqual([
+      expect.stringMatching(/^a\.yaml: .*"0 6 \*\/2 \* SAT" fires on either.*write 1-31\/2 for/),
+      expect.stringMatching(/"0 6 15 \* \*\/2" fires on either.*write 0-6\/2 for/),
+    ]);
+    expect([result.code, result.stderr]).toEqual([0, expect.stringContaining("Linux's cron")]);
+  });
+
   it('gives file, line, cause and remedy for every wrong file at once', async () => {
     const files = {
       'a.yaml': 'name: a\njobs:\n  one:\n    file: ./gone.py\n',

@@ -20,4 +20,5 @@ export {
   type RenderedChecks,
 } from './render';
 export { secretNames } from './secrets';
+export { eitherDayWarning } from './time/cron';
 export { latestTick, ticksAfter, type Tick } from './time/schedule';

@@ -1,3 +1,4 @@
+import { eitherDayWarning } from '@flintwheel/pipeline';
 import type { Command } from 'commander';
 import type { Cli } from '../cli';
 import { loadDefinitions } from '../definitions/load';
@@ -12,6 +13,10 @@ export function registerValidate(program: Command, cli: Cli): void {
     .addOption(varsOption())
     .action((paths: string[], options: { vars?: string }) => {
       const { pipelines, warnings } = loadDefinitions(paths, options.vars);
+      for (const { file, definition } of pipelines) {
+        const doubts = definition.schedule?.cron.flatMap((cron) => eitherDayWarning(cron) ?? []) ?? [];
+        warnings.push(...doubts.map((doubt) => `${file}: ${doubt}`));
+      }
       cli.warn(warnings);
       const items = pipelines.map(({ file, definition: { name, jobs } }) => ({
         file,

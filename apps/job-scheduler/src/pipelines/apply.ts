@@ -5,6 +5,7 @@ import type { Queryable } from '@flintwheel/database';
 import {
   checkInputs,
   declaredPartitions,
+  eitherDayWarning,
   type Definition,
   type InputProblem,
   localFiles,
@@ -13,6 +14,7 @@ import { Refusal, SECRET_PREFIX } from '@flintwheel/service';
 import { lockEngine } from '../engine/postgres/lock';
 import type { Scheduler } from '../scheduler';
 import { startsByInputs } from '../triggers/inputs/awaited';
+import { noteFirstOffsets } from '../triggers/kafka/first-offsets';
 import { applyTriggers } from '../triggers/lifecycle';
 import { read, type ReadDefinition } from './reader';
 
@@ -78,6 +80,7 @@ async function warningsFor(
     warnings.push(
       `A path gives its parameters no values, so ${definition.name} will not start by itself. Add a schedule.`,
     );
+  warnings.push(...(definition.schedule?.cron.flatMap((cron) => eitherDayWarning(cron) ?? []) ?? []));
   for (const name of secrets) {
     if (service.secrets.get(name) === undefined)
       warnings.push(`The secret ${name} is not set. Set ${SECRET_PREFIX}${name} on the services.`);
@@ -183,6 +186,7 @@ export async function applyDefinition(scheduler: Scheduler, bundle: Bundle): Pro
   // Not under the engine's lock, as it may take seconds.
   if (applied.misfit) return refuseMisfit(bundle, applied.known, applied.misfit);
   timers.wake();
+  if (definition.triggers.length > 0) await noteFirstOffsets(scheduler, name);
   // maxActiveRuns may have grown.
   await engine.submit({ type: 'nudge', pipeline: name });
   return applied;

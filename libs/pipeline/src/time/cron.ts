@@ -123,18 +123,11 @@ function faultOf(cron: string): [cause: string, remedy?: string] | undefined {
       'List several expressions, which count as one schedule.',
     ];
   try {
-    // A bare L among the days of the week fails only when it is used.
-    expressions.memo(cron).parsed.includesDate(firstMatchingTime(expressions.memo(cron)));
+    expressions.memo(cron);
   } catch (error) {
     return [`is not valid: ${(error as Error).message.replace(/\.$/, '')}`];
   }
   return undefined;
-}
-
-function firstMatchingTime({ parsed: { fields } }: Expression): Date {
-  return new Date(
-    Date.UTC(2000, (fields.month.values[0] ?? 1) - 1, 28, fields.hour.values[0], fields.minute.values[0]),
-  );
 }
 
 /** Gives the expressions to store for one that a user wrote. */
