@@ -28,8 +28,13 @@ export interface Submission {
   lists: Partial<Record<'jars' | 'pyFiles' | 'files' | 'archives', string[]>>;
   fields: Partial<Record<Field, string>>;
   conf: Map<string, string>;
-  /** The folder that the script had changed to. Undefined for Livy, whose paths are the cluster's already. */
-  folder?: string;
+  /**
+   * The folder that the script had changed to; null if only a shell would know. Undefined for Livy, whose
+   * paths are the cluster's already.
+   */
+  folder?: string | null;
+  /** Of its crontab line. */
+  schedule?: { cron: string; timezone?: string };
   /** It ran only if the one before it failed. */
   isFallback?: boolean;
 }

@@ -8,7 +8,7 @@ import { importPipeline } from '.';
 
 const folder = mkdtempSync(join(tmpdir(), 'flintwheel-import-'));
 mkdirSync(join(folder, 'bin'));
-for (const file of ['job.py', 'env.zip', 'bin/near.py']) writeFileSync(join(folder, file), '');
+for (const file of ['job.py', 'env.zip', 'bin/near.py', 'bin/job.py']) writeFileSync(join(folder, file), '');
 afterAll(() => rmSync(folder, { recursive: true }));
 
 /** With what Livy would be sent for each job, where a parameter's value is <name> and a secret's [NAME]. */
@@ -127,6 +127,62 @@ for run in 1 2; do spark-submit $SPARK_OPTS --num-executors $SIZE --proxy-user $
     const { body, said } = imported(line);
     expect(body).toEqual({ file: '/a.py', args: ['x'], conf: {} });
     expect(said).toContain(note);
+  });
+
+  it.each([
+    ['30 2 * * * cd bin && spark-submit job.py', './bin/job.py'],
+    ['@daily cd bin; nohup spark-submit ./job.py > log 2>&1', './bin/job.py'],
+    ['30 2 * * MON etl cd bin && spark-submit job.py', './bin/job.py'],
+    ['30 2 * * * (cd bin && spark-submit job.py)', './bin/job.py'],
+    ['30 2 * * * cd bin && ls\n30 2 * * * spark-submit job.py', './job.py'],
+    ['D=bin\n30 2 * * * cd $D && A=b spark-submit job.py', './bin/job.py'],
+    ['(cd bin && ls)\nspark-submit job.py', './job.py'],
+    ['cd -P -- bin || exit 1\nspark-submit job.py', './bin/job.py'],
+    ['pushd bin > /dev/null\nspark-submit job.py', './bin/job.py'],
+    ['cd bin\ncd "$(dirname "$0")"\nspark-submit job.py', './job.py'],
+    ['cd "$(dirname "${BASH_SOURCE[0]}")/bin"\nspark-submit job.py', './bin/job.py'],
+  ])('follows the folder in %j', (script, file) => {
+    const { body, said } = imported(script);
+    expect(body.file).toBe(file);
+    expect(said).not.toContain('"cd"');
+  });
+
+  it.each([
+    'cd $APP && spark-submit job.py',
+    'cd ~/bin && spark-submit ./job.py',
+    'cd; spark-submit job.py',
+    'cd bin; cd -; spark-submit job.py',
+    'pushd bin; popd; spark-submit job.py',
+    'cd $APP; cd bin; spark-submit job.py',
+    'if [ -d x ]; then cd bin; fi; spark-submit job.py',
+    'env -C bin spark-submit job.py',
+  ])('uploads no file of the same name after %j, and says so', (script) => {
+    const { body, said } = imported(script);
+    expect(body.file).toBe('job.py');
+    expect(said).toMatch(/Only a shell knows in which folder (\.\/)?job.py lies/);
+  });
+
+  it("makes a schedule of a crontab's times", () => {
+    const plain = imported("30 2 * * * cd bin && spark-submit job.py '\\%F'");
+    expect(plain.definition.schedule).toMatchObject({ cron: ['30 2 * * *'], timezone: 'UTC' });
+    expect([plain.body.args, plain.said]).toEqual([
+      ['%F'],
+      expect.stringMatching(/^1: The schedule is in UTC.*$/),
+    ]);
+    const zoned = imported('CRON_TZ=Asia/Tokyo\n0 * * * * ls\n*/5 6 * * sat-sun spark-submit job.py');
+    expect(zoned.definition.schedule).toMatchObject({ cron: ['*/5 6 * * 6,0'], timezone: 'Asia/Tokyo' });
+    expect(zoned.said).not.toContain('UTC');
+  });
+
+  it.each([
+    ['0 6 */2 * SAT spark-submit job.py', 'only on a day that is both'],
+    ['@reboot spark-submit job.py', 'is none of'],
+    ['0 6 * * * spark-submit job.py $(date +\\%F)', 'no value for the parameter "date"'],
+    ['0 6 * * * spark-submit job.py\n0 7 * * * spark-submit job.py', 'Import each line on its own'],
+  ])('gives no schedule for %j, and says why', (crontab, cause) => {
+    const { definition, said } = imported(crontab);
+    expect(definition.schedule).toBeUndefined();
+    expect(said).toContain(cause);
   });
 
   it('lets an option outrank its setting, and the last of two win', () => {

@@ -4,6 +4,7 @@ import { DefinitionError, readDefinition } from '@flintwheel/pipeline';
 import { Document, visit } from 'yaml';
 import { BadInput } from '../failure';
 import { plain } from '../text';
+import { scheduleOf } from './crontab';
 import { Draft, MARK, MARK_CHARACTERS, type Submission, uniqueName } from './draft';
 import { JobWriter } from './job';
 import { readLivyBody } from './livy-body';
@@ -62,9 +63,11 @@ export function importPipeline(input: string | string[], options: ImportOptions)
     return [name, { ...order, ...writer.write(submission) }];
   });
   const { params } = writer.templates;
+  const schedule = scheduleOf(submissions, params, draft);
   const definition = {
     name: options.pipeline ?? nameOf(first),
     ...(Object.keys(params).length > 0 && { params }),
+    ...(schedule && { schedule }),
     jobs: Object.fromEntries(jobs),
   };
   const yaml = toYaml(definition);

@@ -34,6 +34,15 @@ export function placePath(
   }
   if (/^([a-z][a-z\d+.-]*:|\/|\uFDD0)/i.test(path)) return path;
 
+  if (folder === null) {
+    draft.note(
+      line,
+      `Only a shell knows in which folder ${draft.show(path)} lies, so Livy looks for it on the cluster. To upload it, write its path from the pipeline's folder, starting with ./`,
+    );
+    // With ./ or ../ before it, `apply` would upload whichever file has that path here.
+    return path.replace(/^(\.\.?\/+)+/, '');
+  }
+
   const file = withoutAlias(path);
   const alias = path.slice(file.length);
   const isPlain = folder !== undefined && !hasMark(path) && !/\{[{%]/.test(path);

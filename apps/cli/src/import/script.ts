@@ -1,15 +1,18 @@
 /** Finds the submissions in a script, and names all else that it does. */
 import { posix } from 'node:path';
+import { timesOf } from './crontab';
 import { type Draft, hasMark, type Submission } from './draft';
 import { readCurl } from './livy-body';
 import type { Command, Word } from './shell-syntax';
 import { readSparkSubmit } from './spark-submit';
 import { asAssignment, Variables } from './variables';
+import { CHANGES_FOLDER, folderAfter } from './working-folder';
 
 const SPARK_SUBMIT = /(^|[/\\])spark\d?-submit(\.sh|\.cmd)?$/;
 /** Programs that run the rest of their line. */
 const WRAPPERS = /^(nohup|time|exec|sudo|env|timeout|nice|ionice|flock|setsid|stdbuf|ssh|docker|kubectl)$/;
-const CRON_FIELD = /^([\d*][\d*/,-]*|@[a-z]+)$/;
+/** Wrappers, and options of `env` and `sudo`, that run it in another folder. */
+const ELSEWHERE = /^(ssh|docker|kubectl|-[CD].*|--chdir.*|-i|--login)$/;
 const OPENERS = /^(if|for|while|until|case|select|\{)$/;
 const CLOSERS = /^(fi|done|esac|\})$/;
 /** With the prompt of a pasted line. */
@@ -33,9 +36,12 @@ class Script {
   readonly submissions: Submission[] = [];
   private readonly variables: Variables;
   private readonly exported = new Set<string>();
-  private folder = '.';
+  private folder: string | null = '.';
+  /** Where the script was at each ( that is still open. */
+  private readonly outerFolders: (string | null)[] = [];
+  private schedule: Submission['schedule'];
   private depth = 0;
-  private previous?: { end: string; submitted: boolean };
+  private previous?: { end: string; submitted: boolean; changedFolder: boolean };
 
   constructor(private readonly draft: Draft) {
     this.variables = new Variables(draft);
@@ -44,9 +50,32 @@ class Script {
   read(command: Command): void {
     const count = this.submissions.length;
     this.variables.line = command.line;
-    const words = this.withoutKeywords(command.words);
-    if (words.length > 0) this.readSimple({ ...command, words });
-    this.previous = { end: command.end, submitted: this.submissions.length > count };
+    const times = timesOf(command.words);
+    if (times.length > 0) this.startCrontabLine(times);
+    const words = this.withoutKeywords(command.words.slice(times.length));
+    // In a crontab of the system, a user stands between the times and the command.
+    const at = times.length > 0 && CHANGES_FOLDER.test(unquotedText(words[1])) ? 1 : 0;
+    const changedFolder = CHANGES_FOLDER.test(unquotedText(words[at]));
+    if (at > 0) this.noteWrapper(command.line, unquotedText(words[0]));
+    if (changedFolder) this.changeFolder(words.slice(at + 1), command.end);
+    else if (words.length > 0) this.readSimple({ ...command, words }, times.length > 0);
+    if (command.end === '(') this.outerFolders.push(this.folder);
+    if (command.end === ')' && this.outerFolders.length > 0) this.folder = this.outerFolders.pop() ?? null;
+    this.previous = { end: command.end, submitted: this.submissions.length > count, changedFolder };
+  }
+
+  /** Each has a shell of its own. */
+  private startCrontabLine(times: string[]): void {
+    const zone = this.variables.get('CRON_TZ');
+    this.schedule = { cron: times.join(' '), ...(zone && !hasMark(zone) && { timezone: zone }) };
+    this.folder = '.';
+    this.previous = undefined;
+  }
+
+  private changeFolder(words: Word[], end: string): void {
+    const args = words.flatMap((word) => this.variables.split(word));
+    const mayNotHold = this.depth > 0 || this.previous?.end === '||' || /^(\||\|&|&)$/.test(end);
+    this.folder = mayNotHold ? null : folderAfter(this.folder, args, words.at(-1));
   }
 
   private withoutKeywords(words: Word[]): Word[] {
@@ -64,16 +93,18 @@ class Script {
     return [];
   }
 
-  private readSimple(command: Command): void {
+  private readSimple(command: Command, followsTimes: boolean): void {
     const { words, line } = command;
     const start = words.findIndex((word) => !asAssignment(word));
     const program = unquotedText(words[start]);
     if (start === -1 || DECLARERS.test(program)) return this.assignAll(command, program === 'export');
 
-    const args = words.slice(start).flatMap((word) => this.variables.split(word));
-    const [first = '', second] = args;
+    const split = words.slice(start).flatMap((word) => this.variables.split(word));
+    // In a crontab, a % is written with a backslash, also inside quotes.
+    const args = this.schedule ? split.map((arg) => arg.replaceAll('\\%', '%')) : split;
+    const [first = ''] = args;
     const name = this.draft.show(posix.basename(first));
-    const isWrapped = WRAPPERS.test(name) || (CRON_FIELD.test(first) && command.end !== ')');
+    const isWrapped = WRAPPERS.test(name) || followsTimes;
     const at = args.findIndex((arg, index) => (index === 0 || isWrapped) && this.isSubmit(arg));
     if (at >= 0) return this.submit(command, words.slice(0, start), args.slice(0, at), args.slice(at + 1));
     if (first.startsWith('-') && command.end !== ')' && (this.previous?.end ?? '\n') === '\n') {
@@ -87,8 +118,6 @@ class Script {
     const posted = name === 'curl' ? readCurl(args, line, this.draft) : undefined;
     if (posted) return this.add(posted, command);
 
-    if (name === 'cd' && second && !hasMark(second))
-      this.folder = posix.isAbsolute(second) ? second : posix.join(this.folder, second);
     if (name === 'read' || name === 'unset') for (const arg of args) this.variables.forget(arg);
     const isPattern = this.depth > 0 && command.end === ')';
     if (name !== 'set' && !isPattern) this.noteOther(command, `The command "${name}" is left out.`);
@@ -138,10 +167,11 @@ class Script {
           line,
           'The command has a typographic quote or dash, or a ^ to continue a line. Type plain quotes, -- and \\.',
         );
-      if (/^~|(?<!\[)\*|\{[^{},]{0,100}(,|\.\.)[^{}]{0,200}\}/.test(text) && !CRON_FIELD.test(text))
+      if (/^~|(?<!\[)\*|\{[^{},]{0,100}(,|\.\.)[^{}]{0,200}\}/.test(text))
         draft.note(line, 'A ~, * or {a,b} outside quotes stays as written: no shell expands it any more.');
     }
-    const submission = { ...readSparkSubmit(args, line, draft), folder: this.folder };
+    const runsElsewhere = wrapper.some((arg) => ELSEWHERE.test(arg));
+    const submission = { ...readSparkSubmit(args, line, draft), folder: runsElsewhere ? null : this.folder };
 
     const environment = new Map([...this.exported].map((name) => [name, variables.get(name)]));
     for (const { name, value } of leading.flatMap((word) => asAssignment(word) ?? []))
@@ -160,15 +190,15 @@ class Script {
         );
     }
 
-    const [first] = wrapper;
-    if (first && CRON_FIELD.test(first))
-      draft.note(line, 'The times of the crontab line are left out. Put them in `schedule: { cron: … }`.');
-    else if (first)
-      draft.note(
-        line,
-        `"${draft.show(first)}" and its options are left out. A job has \`timeout\`, \`mutex\` and \`proxyUser\` for such things.`,
-      );
+    if (wrapper[0]) this.noteWrapper(line, wrapper[0]);
     this.add(submission, command);
+  }
+
+  private noteWrapper(line: number, name: string): void {
+    this.draft.note(
+      line,
+      `"${this.draft.show(name)}" and its options are left out. A job has \`timeout\`, \`mutex\` and \`proxyUser\` for such things.`,
+    );
   }
 
   private add(submission: Submission, { line, redirects, end }: Command): void {
@@ -181,12 +211,13 @@ class Script {
         'The redirection is left out. `flintwheel logs` shows the output, and a job has no standard input.',
       );
     const isFallback = previous?.end === '||' && previous.submitted;
-    if (this.depth > 0 || (!previous?.submitted && /^(&&|\|\|)$/.test(previous?.end ?? '')))
+    const isOrdinary = previous?.submitted || (previous?.changedFolder && previous.end === '&&');
+    if (this.depth > 0 || (!isOrdinary && /^(&&|\|\|)$/.test(previous?.end ?? '')))
       draft.note(
         line,
         `The condition, loop or function around line ${line} is left out: its job runs once in each run.`,
       );
-    this.submissions.push({ ...submission, isFallback });
+    this.submissions.push({ ...submission, isFallback, schedule: this.schedule });
   }
 }
 
