@@ -1,4 +1,5 @@
-import { listDeadLetters } from '@flintwheel/api';
+import { randomUUID } from 'node:crypto';
+import { ApiClient, findEndedAttempts, listDeadLetters } from '@flintwheel/api';
 import { envelope, signReport } from '@flintwheel/events';
 import { playKit } from '@flintwheel/testing';
 import { eventually, pipeline, startWorld } from '../harness/world';
@@ -54,6 +55,18 @@ describe('claiming', () => {
       });
     expect((await post(`/v1/attempts/${id}/claim`)).status).toBe(401);
     expect((await post(`/v1/runs/${id}/cancel`)).status).toBe(401);
+  });
+
+  it('tells a job which of its peers have ended, and takes no stranger for one', async () => {
+    const { world, id, kit: first } = await startKitJob();
+    await first.claim();
+    await first.report('succeeded');
+    const { attemptId, token } = playKit(await world.batchOf(id, 'b'));
+    const among = [first.attemptId, attemptId, randomUUID()].join();
+    const request = { params: { id: attemptId }, query: { among } };
+    expect(await new ApiClient(world.url, token).call(findEndedAttempts, request)).toEqual({
+      ended: [first.attemptId],
+    });
   });
 
   it('revokes an unclaimed attempt whose batch vanished, at no cost, and turns its orphan away', async () => {

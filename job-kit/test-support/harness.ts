@@ -84,6 +84,7 @@ export async function startHarness() {
   function submit(fields, options) {
     const job = wrap(fields, options);
     const program = start('spark-submit', submitArguments(job.batch));
+    job.hasEnded = () => program.child.exitCode !== null || program.child.signalCode !== null;
     const ended = program.closed.then(async ([code]) => ({
       ...job,
       code,
@@ -134,13 +135,13 @@ export async function startHarness() {
       write(name, text);
       return urlOf(name);
     },
-    /** Builds Job.java into job.jar, in the served directory. */
-    buildJar() {
+    /** Builds a class of this folder into job.jar, in the served directory. */
+    buildJar(name = 'Job') {
       const classes = join(directory, 'classes');
       const flags = QUICK_JVM.split(' ').map((flag) => `-J${flag}`);
       const options = ['--release', '8', '-proc:none', '-cp', join(SPARK_HOME, 'jars/*'), '-d', classes];
-      execFileSync('javac', [...flags, ...options, join(__dirname, 'Job.java')]);
-      execFileSync('jar', ['cfe', join(directory, 'job.jar'), 'Job', '-C', classes, '.']);
+      execFileSync('javac', [...flags, ...options, join(__dirname, `${name}.java`)]);
+      execFileSync('jar', ['cfe', join(directory, 'job.jar'), name, '-C', classes, '.']);
     },
     async stop() {
       for (const { child } of programs) child.kill();

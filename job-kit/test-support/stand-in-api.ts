@@ -1,7 +1,7 @@
 /** Serves the kit and the jobs' files, and answers claims and reports as each test scripts it. */
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { claimAttempt, reportAttempt } from '@flintwheel/api';
+import { claimAttempt, findEndedAttempts, reportAttempt } from '@flintwheel/api';
 import express from 'express';
 
 export async function startApi(directory, jobs) {
@@ -19,6 +19,10 @@ export async function startApi(directory, jobs) {
       return answer === 'reset' ? request.socket.destroy() : response.sendStatus(answer);
     });
   }
+  app.get(findEndedAttempts.path, (request, response) => {
+    const { among } = findEndedAttempts.query.parse(request.query);
+    response.json({ ended: among.filter((id) => jobs.get(id)?.hasEnded()) });
+  });
   const server = app.listen(0, '127.0.0.1');
   await once(server, 'listening');
   return {

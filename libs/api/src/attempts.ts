@@ -18,6 +18,22 @@ export const claimAttempt = endpoint({
   }),
 });
 
+export const findEndedAttempts = endpoint({
+  method: 'get',
+  path: '/v1/attempts/:id/ended-peers',
+  summary: 'Learn which other attempts have ended, so that the files that they staged may be removed',
+  attempt: 'id',
+  params: byAttempt,
+  query: z.object({
+    among: z
+      .string()
+      .describe('Up to 100 attempt ids, with commas between them')
+      .transform((ids) => ids.split(','))
+      .pipe(z.array(z.uuid()).max(100)),
+  }),
+  response: z.object({ ended: z.array(z.string()) }),
+});
+
 export const reportAttempt = endpoint({
   method: 'post',
   path: '/v1/attempts/:id/report',

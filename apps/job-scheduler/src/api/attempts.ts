@@ -1,5 +1,5 @@
 /** What a running job may call, with its attempt's token. */
-import { claimAttempt, reportAttempt } from '@flintwheel/api';
+import { claimAttempt, findEndedAttempts, reportAttempt } from '@flintwheel/api';
 import { type AttemptReported, envelope, reportEventId, signReport } from '@flintwheel/events';
 import { Refusal, route } from '@flintwheel/service';
 import { cleanReport } from '../engine/reports';
@@ -13,6 +13,11 @@ export function serveAttempts(scheduler: Scheduler): void {
   route(service.api, claimAttempt, async ({ params, body }) => {
     await engine.submit({ type: 'claim', attemptId: params.id, claimant: body.claimant });
     return { ...body, kafka };
+  });
+
+  route(service.api, findEndedAttempts, async ({ query }) => {
+    const where = { id: { in: query.among }, endedAt: { not: null } };
+    return { ended: (await db.attempt.findMany({ where, select: { id: true } })).map(({ id }) => id) };
   });
 
   route(service.api, reportAttempt, async ({ params: { id }, body }) => {

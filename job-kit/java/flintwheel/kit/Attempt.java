@@ -1,6 +1,7 @@
 package flintwheel.kit;
 
 import java.io.IOException;
+import java.net.URISyntaxException;
 import java.nio.file.Paths;
 import java.time.Duration;
 import java.util.Map;
@@ -46,7 +47,8 @@ public final class Attempt {
   }
 
   /** Starts what runs beside the job. The caller deletes the scratch directory after the report. */
-  public void prepare(String scratch) {
+  public void prepare(String scratch) throws IOException, ReflectiveOperationException, URISyntaxException {
+    SafeWrites.install();
     settings.redactSecretsInSpark();
     appIdWatcher.start();
     if (settings.optional("kafkaBrokers") != null) {

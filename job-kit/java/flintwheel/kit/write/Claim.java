@@ -1,0 +1,119 @@
+package flintwheel.kit.write;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.util.ShutdownHookManager;
+
+/** This driver's presence among the writers of one place: hidden entries whose names start alike. */
+final class Claim {
+  static final String TURN = ".turn";
+  private static final String ALIVE = ".alive";
+  private static final long HEARTBEAT_SECONDS = 60;
+  private static final long FIRST_PAUSE_MS = 20;
+  private static final long LONGEST_PAUSE_MS = 2_000;
+  private static final long TELL_AFTER_SECONDS = 30;
+  private static final Set<Claim> OPEN = ConcurrentHashMap.newKeySet();
+  private static final Set<Claim> ABANDONED = ConcurrentHashMap.newKeySet();
+
+  static {
+    Background.every(HEARTBEAT_SECONDS, TimeUnit.SECONDS, () -> OPEN.forEach(Claim::beat));
+    // After Spark has stopped, and before Hadoop closes its file systems.
+    ShutdownHookManager hooks = ShutdownHookManager.get();
+    if (!hooks.isShutdownInProgress()) hooks.addShutdownHook(Claim::removeAll, FileSystem.SHUTDOWN_HOOK_PRIORITY + 1);
+  }
+
+  /** Also the stem of the other entries' names. A claim that only takes a turn never makes this folder. */
+  final Path staging;
+  private final Writers writers;
+  private final FileSystem fileSystem;
+  private final Set<String> suffixes = ConcurrentHashMap.newKeySet();
+
+  Claim(Writers writers, FileSystem fileSystem, Path staging) {
+    this.writers = writers;
+    this.fileSystem = fileSystem;
+    this.staging = staging;
+    OPEN.add(this);
+  }
+
+  void mark(String suffix) throws IOException {
+    suffixes.add(suffix);
+    fileSystem.create(staging.suffix(suffix), true).close();
+  }
+
+  /**
+   * Waits until no other writer has the turn, and keeps it until the claim is closed. Not every file system
+   * can create a file exclusively. But of two writers who each mark and then look, the later sees the other.
+   */
+  void takeTurn() throws IOException, InterruptedException {
+    long tellAtNanos = System.nanoTime() + TimeUnit.SECONDS.toNanos(TELL_AFTER_SECONDS);
+    boolean hasTold = false;
+    for (long pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
+      mark(TURN);
+      List<Writer> others = writers.withTurnBesides(this);
+      Writer holder = others.stream().filter(other -> !other.isDead).findFirst().orElse(null);
+      if (holder == null) {
+        for (Writer dead : others) undo(dead);
+        return;
+      }
+      fileSystem.delete(staging.suffix(TURN), false);
+      if (!hasTold && System.nanoTime() - tellAtNanos > 0) {
+        Background.log("waiting for attempt " + holder.attempt + ", which has the turn to write " + writers + ".");
+        hasTold = true;
+      }
+      Thread.sleep(ThreadLocalRandom.current().nextLong(pauseMs));
+    }
+  }
+
+  boolean hasTurnAmong(Writers others) {
+    return OPEN.contains(this) && suffixes.contains(TURN) && writers.areSameAs(others);
+  }
+
+  /** Takes back an unfinished swap, and removes the entries. What fails here is left to the next writer. */
+  synchronized void close() {
+    forget();
+    try {
+      if (suffixes.contains(TURN)) new Swap(fileSystem, staging).undo();
+      Writer.remove(fileSystem, staging, suffixes);
+    } catch (IOException failure) {
+      Background.log(staging + " is left for the next write to clear away (" + failure + ").");
+    }
+  }
+
+  void forget() {
+    OPEN.remove(this);
+  }
+
+  /** The tasks of a failed write may still be making files, so it is closed once more at the exit. */
+  void abandon() {
+    ABANDONED.add(this);
+    close();
+  }
+
+  private void undo(Writer dead) throws IOException {
+    // A journal is a list of renames, which this user must not make at another user's word.
+    String user = fileSystem.getFileStatus(staging.suffix(TURN)).getOwner();
+    if (!dead.entries.values().stream().allMatch(entry -> user.equals(entry.getOwner()))) return;
+    new Swap(fileSystem, dead.staging).undo();
+    Writer.remove(fileSystem, dead.staging, dead.entries.keySet());
+  }
+
+  private void beat() {
+    try {
+      mark(ALIVE);
+      if (!OPEN.contains(this)) fileSystem.delete(staging.suffix(ALIVE), false);
+    } catch (IOException failure) {
+      Background.log(staging + " could not be marked as in use (" + failure + ").");
+    }
+  }
+
+  private static void removeAll() {
+    OPEN.forEach(Claim::close);
+    ABANDONED.forEach(Claim::close);
+  }
+}

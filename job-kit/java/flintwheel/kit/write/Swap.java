@@ -1,0 +1,187 @@
+package flintwheel.kit.write;
+
+import java.io.BufferedInputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.EOFException;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.hadoop.fs.ChecksumException;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+
+/**
+ * The renames that publish a write, made in its turn. A journal comes first, so that any writer can undo
+ * them. The write is committed when the journal is deleted.
+ */
+final class Swap {
+  /** Where other writers keep unfinished files, which an overwrite must leave alone. */
+  private static final List<String> OTHERS_WORK =
+      Arrays.asList(".flintwheel-", "_temporary", ".spark-staging-", HiveWrite.STAGING_PREFIX);
+
+  private final FileSystem fileSystem;
+  private final Path old;
+  private final Path journal;
+
+  Swap(FileSystem fileSystem, Path staging) {
+    this.fileSystem = fileSystem;
+    this.old = oldFolderOf(staging);
+    this.journal = new Path(staging, "journal");
+  }
+
+  /** Made with the staging folder and never again, so that its absence shows a deletion. */
+  static Path oldFolderOf(Path staging) {
+    return new Path(staging, "old");
+  }
+
+  /** `incoming` has the staged folder for each place, and `filled` every folder that gets files. */
+  void perform(String jobId, List<Path> replaced, Map<Path, Path> incoming, List<Path> filled)
+      throws IOException {
+    if (!fileSystem.exists(old)) throw removed();
+    List<Path> outgoing = contentsOf(replaced);
+    try (DataOutputStream stream = fileSystem.create(journal)) {
+      stream.writeUTF(jobId);
+      write(stream, outgoing);
+      write(stream, filled);
+    }
+    for (int index = 0; index < outgoing.size(); index++) move(fileSystem, outgoing.get(index), aside(index));
+    for (Map.Entry<Path, Path> folder : incoming.entrySet()) {
+      fileSystem.mkdirs(folder.getKey().getParent());
+      merge(folder.getValue(), folder.getKey());
+    }
+    if (!fileSystem.delete(journal, false)) throw removed();
+  }
+
+  /**
+   * Takes back an unfinished swap, and may be repeated. It removes only that write's own files, and puts
+   * old ones back only where nothing else has been written since.
+   */
+  void undo() throws IOException {
+    String jobId;
+    List<Path> outgoing;
+    List<Path> filled;
+    try (DataInputStream stream = new DataInputStream(new BufferedInputStream(fileSystem.open(journal)))) {
+      jobId = stream.readUTF();
+      outgoing = read(stream);
+      filled = read(stream);
+    } catch (FileNotFoundException | EOFException | ChecksumException notBegun) {
+      return;
+    }
+    for (Path folder : filled) {
+      for (FileStatus file : list(fileSystem, folder)) {
+        if (file.getPath().getName().contains(jobId)) delete(file.getPath());
+      }
+    }
+    for (int index = 0; index < outgoing.size(); index++) {
+      Path place = outgoing.get(index);
+      if (!fileSystem.exists(aside(index)) || holdsFiles(place)) continue;
+      delete(place);
+      fileSystem.mkdirs(place.getParent());
+      move(fileSystem, aside(index), place);
+    }
+    delete(journal);
+  }
+
+  /** A folder goes whole, unless some writer works in it. */
+  private List<Path> contentsOf(List<Path> places) throws IOException {
+    Set<Path> outgoing = new LinkedHashSet<>();
+    for (Path place : places) {
+      List<FileStatus> children = list(fileSystem, place);
+      if (children.stream().anyMatch(Swap::isWork)) {
+        children.stream().filter(child -> !isWork(child)).forEach(child -> outgoing.add(child.getPath()));
+      } else if (!children.isEmpty()) {
+        outgoing.add(place);
+      }
+    }
+    List<Path> outermost = new ArrayList<>();
+    for (Path path : outgoing) {
+      Path outer = path.getParent();
+      while (outer != null && !outgoing.contains(outer)) outer = outer.getParent();
+      if (outer == null) outermost.add(path);
+    }
+    return outermost;
+  }
+
+  private void merge(Path staged, Path place) throws IOException {
+    if (!fileSystem.exists(place)) {
+      move(fileSystem, staged, place);
+      // If somebody has just made the folder, the rename went into it.
+      staged = new Path(place, staged.getName());
+      if (!fileSystem.exists(staged)) return;
+    }
+    FileStatus[] children = fileSystem.listStatus(staged);
+    // So that _SUCCESS comes last.
+    Arrays.sort(children, Comparator.comparing(Swap::isMarker));
+    for (FileStatus child : children) {
+      Path childsPlace = new Path(place, child.getPath().getName());
+      if (isMarker(child)) fileSystem.delete(childsPlace, false);
+      if (child.isDirectory()) merge(child.getPath(), childsPlace);
+      else move(fileSystem, child.getPath(), childsPlace);
+    }
+    if (staged.getParent().equals(place)) delete(staged);
+  }
+
+  private boolean holdsFiles(Path path) throws IOException {
+    for (FileStatus child : list(fileSystem, path)) {
+      if (!child.isDirectory() || holdsFiles(child.getPath())) return true;
+    }
+    return false;
+  }
+
+  private Path aside(int index) {
+    return new Path(old, Integer.toString(index));
+  }
+
+  private void delete(Path path) throws IOException {
+    if (!fileSystem.delete(path, true) && fileSystem.exists(path)) {
+      throw new IOException(path + " could not be deleted.");
+    }
+  }
+
+  private IOException removed() {
+    return new IOException("The staging folder " + old.getParent() + " was removed during the write, as by a "
+        + "DROP TABLE or by an overwrite without the job kit, so the write was given up. Run the job again.");
+  }
+
+  private static boolean isWork(FileStatus entry) {
+    return OTHERS_WORK.stream().anyMatch(entry.getPath().getName()::startsWith);
+  }
+
+  private static boolean isMarker(FileStatus entry) {
+    return entry.isFile() && entry.getPath().getName().startsWith("_");
+  }
+
+  static void move(FileSystem fileSystem, Path from, Path to) throws IOException {
+    if (!fileSystem.rename(from, to)) throw new IOException(from + " could not be renamed to " + to + ".");
+  }
+
+  /** What is in a folder; for a file, the file; and nothing for a path that does not exist. */
+  static List<FileStatus> list(FileSystem fileSystem, Path path) throws IOException {
+    try {
+      return Arrays.asList(fileSystem.listStatus(path));
+    } catch (FileNotFoundException absent) {
+      return new ArrayList<>();
+    }
+  }
+
+  private static void write(DataOutputStream stream, Collection<Path> paths) throws IOException {
+    stream.writeInt(paths.size());
+    for (Path path : paths) stream.writeUTF(path.toUri().toString());
+  }
+
+  private static List<Path> read(DataInputStream stream) throws IOException {
+    List<Path> paths = new ArrayList<>();
+    for (int left = stream.readInt(); left > 0; left--) paths.add(new Path(URI.create(stream.readUTF())));
+    return paths;
+  }
+}

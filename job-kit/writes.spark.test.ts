@@ -1,0 +1,91 @@
+import { dirname, join } from 'node:path';
+import { startHarness } from './test-support/harness';
+import { afterThreeWriters, failedOnPurpose, runCases, stagingIn } from './test-support/side-by-side';
+
+// writes.slow.test.ts has every combination.
+const THREE_WRITERS = [
+  'save append parquet',
+  'save overwrite csv',
+  'insertInto append orc',
+  'insertInto overwrite hive',
+  'saveAsTable append csv',
+  'sql append hive-parquet',
+  'sql overwrite orc',
+].map((how) => `three_writers ${how}`);
+
+const both = ['succeeded', 'succeeded'];
+const OTHERS = [
+  ['two jobs append to a table that is not there yet', 'new_table append parquet', both, { a: 10, b: 20 }],
+  [
+    'no job succeeds in a Hive table that its failing creator drops',
+    'failing_creator hive',
+    [failedOnPurpose, expect.stringContaining('has just been dropped'), 'succeeded'],
+    { b: 20 },
+  ],
+  ['the later of two jobs replaces a new table', 'new_table overwrite parquet', both, { b: 20 }],
+  ['the overwrite of a new path that ends last replaces the other', 'new_path overwrite', both, { a: 10 }],
+  [
+    'a write that must be the first is refused if another ends before it',
+    'new_path errorifexists',
+    [expect.stringContaining('has been made by another writer meanwhile'), 'succeeded'],
+    { b: 20 },
+  ],
+  ['a write that may be ignored is, if another ends before it', 'new_path ignore', both, { b: 20 }],
+  [
+    'a failed write does not make its retry be ignored',
+    'retry ignore',
+    [failedOnPurpose, 'succeeded'],
+    { a: 10 },
+  ],
+  [
+    'an overwrite keeps the old rows if it fails, and spares an append that is under way',
+    'whole_overwrite',
+    [failedOnPurpose, { old: 2 }, ...both],
+    { a: 10, b: 20 },
+  ],
+  [
+    'a write whose staging is deleted fails, and shows no rows',
+    'staging_deleted',
+    [expect.stringMatching(/was removed during the write/)],
+    {},
+  ],
+  [
+    'a partition with a location of its own is written there',
+    'partition_elsewhere',
+    [[2, 4, 4, 6, 8], ['day=b']],
+    { a: 8, b: 2 },
+  ],
+  ['a job that names its committer keeps it', 'own_committer', [['_temporary'], 'succeeded'], { a: 10 }],
+];
+
+let kit;
+let results;
+beforeAll(async () => {
+  kit = await startHarness();
+  results = await runCases(kit, [...THREE_WRITERS, ...OTHERS.map(([, name]) => name)]);
+}, 600_000);
+afterAll(() => kit.stop());
+
+test.each(THREE_WRITERS)('%s: each keeps its rows, and the one that fails shows none', (name) => {
+  expect(results[name]).toEqual(afterThreeWriters(name));
+});
+
+test.each(OTHERS)('%s', (_, name, outcomes, rows) => {
+  expect(results[name]).toEqual({ outcomes, rows, staging: [] });
+});
+
+test('a JVM job whose disk fails or whose driver dies while it publishes is undone', async () => {
+  kit.buildJar('Writes');
+  const folder = join(kit.directory, 'jvm', 'table');
+  const tablesAfter = async (...steps) => {
+    const conf = { 'spark.hadoop.fs.file.impl': 'Writes$Disk', 'spark.sql.shuffle.partitions': '1' };
+    const { log } = await kit.run({ file: kit.urlOf('job.jar'), args: [folder, ...steps], conf });
+    return [...log.matchAll(/^table (.*)$/gm)].map(([, counts]) => counts);
+  };
+  expect(await tablesAfter('append:v1', 'append:v2:fail', 'overwrite:v3:fail', 'overwrite:v4:die')).toEqual(
+    Array(3).fill('[[v1,6]]'),
+  );
+  expect(stagingIn(folder)).toContainEqual(expect.stringMatching(/journal$/));
+  expect(await tablesAfter('append:v5')).toEqual(['[[v1,6], [v5,6]]']);
+  expect(stagingIn(dirname(folder))).toEqual([]);
+});
