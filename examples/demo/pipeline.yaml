@@ -8,18 +8,16 @@ params:
 defaults:
   timeout: 10m
 jobs:
+  # The countries run side by side, and write the same tables.
   ingest:
     file: ./ingest.py
     files: [./orders.csv]
     args: ['{{ date }}', '{{ country }}']
-    # Spark loses rows when two applications write one table at once, so the countries take turns.
-    mutex: demo.raw_orders
 
   clean:
     needs: [ingest]
     file: ./clean.py
     args: ['{{ date }}', '{{ country }}']
-    mutex: demo.orders
     checks:
       - table: demo.orders
         where: day = :date AND country = :country
@@ -47,4 +45,3 @@ jobs:
     needs: [revenue]
     file: ./rank.py
     args: ['{{ date }}', '{{ country }}', '{{ jobs.revenue.output.total }}']
-    mutex: demo.best_sellers

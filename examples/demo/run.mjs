@@ -7,6 +7,9 @@ import { withStack } from './stack.mjs';
 const PIPELINE = 'examples/demo/pipeline.yaml';
 const KEEP = process.argv.includes('--keep');
 const RESULT = 'SELECT country, place, product, revenue, percent FROM demo.best_sellers ORDER BY 1, 2';
+const COUNTS = ['raw_orders', 'orders'].map(
+  (table) => `SELECT country, count(*) AS ${table} FROM demo.${table} GROUP BY 1 ORDER BY 1`,
+);
 
 const heading = (title) => console.log(`\n== ${title}`);
 const echo = (args) =>
@@ -47,8 +50,10 @@ async function tour(flintwheel, { link, stopped }) {
   checkRuns(germany, france);
 
   heading('The resulting data');
+  await show('sql', '-e', COUNTS[1]);
   await show('sql', '-e', RESULT);
-  checkData(await read('sql', '-e', `${RESULT}; SELECT DISTINCT country FROM demo.revenue`));
+  const queries = [RESULT, 'SELECT DISTINCT country FROM demo.revenue', ...COUNTS];
+  checkData(await read('sql', '-e', queries.join('; ')));
 
   if (!KEEP) return;
   heading('The stack stays up until Ctrl-C');
@@ -68,6 +73,10 @@ function checkRuns(germany, france) {
   const stopped = ['ingest succeeded', 'clean checking', 'revenue waiting', 'rank waiting'];
   assert.deepEqual(outline(france), [1, 'blocked', ...stopped]);
 
+  const [first, second] = [germany, france].map(({ jobs }) => jobs[0].attempts[0]);
+  const overlap = first.startedAt < second.endedAt && second.startedAt < first.endedAt;
+  assert.ok(overlap, 'The countries should have run side by side.');
+
   const unmet = france.jobs[1].checks.rules.filter(({ outcome }) => outcome !== 'pass');
   assert.deepEqual(
     unmet.map(({ outcome, failed, evaluated }) => ({ outcome, failed, evaluated })),
@@ -79,7 +88,8 @@ function checkRuns(germany, france) {
   }
 }
 
-function checkData({ items: [bestSellers, countriesWithRevenue] }) {
+function checkData({ items: [bestSellers, countriesWithRevenue, landed, cleaned] }) {
+  for (const { rows } of [landed, cleaned]) assert.deepEqual(rows.map(String), ['DE,6', 'FR,4']);
   assert.deepEqual(bestSellers.rows.map(String), [
     'DE,1,kettle,79.80,66.5',
     'DE,2,teapot,24.50,20.4',
