@@ -25,6 +25,7 @@ describe('launching without the job kit', () => {
         'spark.x': 'y',
         'spark.yarn.maxAppAttempts': '1',
         'spark.standalone.submit.waitAppCompletion': 'true',
+        'spark.hadoop.mapreduce.job.application.attempt.id': expect.stringMatching(/^\d+$/),
       },
     });
     batch.appId = 'application_1_7';

@@ -1,7 +1,7 @@
 // Batch jobs on a Livy that has no locale, no impersonation, and a master that is not YARN.
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { createReadStream, existsSync } from 'node:fs';
+import { createReadStream, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { eventually, startProduct } from '../harness';
@@ -136,4 +136,34 @@ it('starts no context for a proxyUser that Livy would ignore', async () => {
     state: 'failed',
     reason: expect.stringContaining('livy.impersonation.enabled'),
   });
+});
+
+/** Its first attempt kills its driver once one of two tasks has committed. */
+const KILLED_SCRIPT = `
+import glob, os, sys, threading, time
+from pyspark.sql import SparkSession
+
+table = sys.argv[1]
+is_first = not os.path.exists(table)
+
+def kill_driver():
+    while not glob.glob(table + "/_temporary/*/task_*"):
+        time.sleep(0.05)
+    os.kill(os.getppid(), 9)
+
+spark = SparkSession.builder.config("spark.sql.catalogImplementation", "in-memory").getOrCreate()
+if is_first:
+    threading.Thread(target=kill_driver, daemon=True).start()
+wait = "reflect('java.lang.Thread', 'sleep', id * %d)" % (600000 if is_first else 0)
+spark.range(0, 2, 1, 2).selectExpr("replace(concat(id, %s), 'null', '')" % wait).write.mode("append").text(table)
+`;
+
+it('without the kit, commits none of the rows that a killed attempt left behind', async () => {
+  await product.write({ 'killed.py': KILLED_SCRIPT });
+  const table = join(product.dir, 'table');
+  const job = { file: stored('killed.py'), args: [table], retries: 1, retryDelay: '0s' };
+  const { jobs } = await run('killed', job, {}, withoutKit);
+  expect(jobs[0].attempts.map(({ state }) => state)).toEqual(['failed', 'succeeded']);
+  const parts = readdirSync(table).filter((name) => name.startsWith('part-'));
+  expect(parts.map((name) => readFileSync(join(table, name), 'utf8')).sort()).toEqual(['0\n', '1\n']);
 });

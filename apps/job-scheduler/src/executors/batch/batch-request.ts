@@ -1,4 +1,5 @@
 /** The body of the POST for one attempt. Secrets are resolved here, and go nowhere else. */
+import { hash } from 'node:crypto';
 import { posix } from 'node:path';
 import type { Database } from '@flintwheel/database';
 import type { BatchRequest } from '@flintwheel/livy';
@@ -30,6 +31,16 @@ function standaloneSize({ numExecutors, executorCores, conf }: LivyBatchFields):
   if (!numExecutors || !executorCores || conf['spark.dynamicAllocation.enabled'] === 'true') return {};
   return { 'spark.cores.max': String(numExecutors * executorCores) };
 }
+
+/**
+ * Hadoop commits all that it finds in `_temporary/N`, also the rows of a driver that was killed. N is 0
+ * unless this sets it, and must fit in an int.
+ */
+const ownTemporaryFolder = (attemptId: string) => ({
+  'spark.hadoop.mapreduce.job.application.attempt.id': String(
+    hash('sha256', attemptId, 'buffer').readUInt32BE() >>> 1,
+  ),
+});
 
 export const KIT_FOLDER = 'kit';
 
@@ -74,6 +85,7 @@ export async function batchRequest(
     conf: {
       ...SAFE_DEFAULTS,
       ...standaloneSize(rendered),
+      ...(!attempt.kit && ownTemporaryFolder(attempt.id)),
       ...lineageConf(service.environment, attempt, pipeline.definition.name, rendered.conf),
       ...rendered.conf,
     },
