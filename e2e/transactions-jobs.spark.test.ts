@@ -1,5 +1,6 @@
 // Real jobs, launched through Livy, whose transactions are on a real metastore.
 import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
@@ -83,7 +84,7 @@ beforeAll(async () => {
 afterAll(async () => {
   // No job may be left waiting on the shared Livy.
   await product
-    ?.write({ 'survivor/die': '', 'killed/die': '', 'robbed/die': '', 'unlocked/die': '' })
+    ?.write({ 'survivor/die': '', 'killed/die': '', 'robbed/die': '', 'unlocked/die': '', 'unheard/die': '' })
     .catch(() => {});
   await postgres?.close();
   rudeRelay?.close();
@@ -222,4 +223,15 @@ test("a job commits after five timeouts, through each keeper's SIGKILL and an ou
     ['gone', 'gone'],
     false,
   ]);
+});
+
+test('a job that unlocks while the keeper cannot take its word goes on, and succeeds', async () => {
+  const job = await startMerge('unheard');
+  await postgres.refuse();
+  await job.order('commit');
+  await eventually('the job to go on', () => existsSync(join(product.dir, 'unheard', 'unlocked')));
+  expect(await hive.user.hasLock(job.lock)).toBe(true);
+  await postgres.restore();
+  await product.waitForRun(job.runId, 'succeeded');
+  expect(await hive.untilReleased('lock', job.lock)).toBe('gone');
 });

@@ -20,3 +20,4 @@ with lock, flintwheel_hive.transaction(), flintwheel_hive.transaction():
         if (orders / "die").exists():
             os.kill(os.getpid(), signal.SIGKILL)
         time.sleep(0.1)
+(orders / "unlocked").touch()
