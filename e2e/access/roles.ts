@@ -22,6 +22,7 @@ const LEAST_ROLES = {
     'POST /v1/backfills/:id/cancel',
     'PUT /v1/pools/:name',
     'POST /v1/dead-letters/:id/replay',
+    'POST /v1/contexts/:id/drain',
     'GET /v1/sessions/:handle',
     'DELETE /v1/sessions/:handle',
     'POST /v1/sessions/:handle/adopt',

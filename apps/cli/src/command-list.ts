@@ -39,6 +39,7 @@ export const COMMANDS: Record<string, Entry[]> = {
     ['stale', async () => (await import('./commands/repair')).registerStale],
     ['backfills', async () => (await import('./commands/backfill')).registerBackfills],
     ['sessions', async () => (await import('./commands/sessions')).registerSessions],
+    ['contexts', async () => (await import('./commands/contexts')).registerContexts],
   ],
   'Act:': [
     ['cancel', async () => (await import('./commands/cancel')).registerCancel],

@@ -4,6 +4,7 @@ export * from './backfills';
 export * from './checks';
 export * from './client';
 export * from './console';
+export * from './contexts';
 export type { Endpoint, RequestOf, ResponseOf } from './endpoint';
 export * from './operations';
 export * from './pipelines';

@@ -1,5 +1,5 @@
 // What ends by the clock or with its owner: seats, then the contexts that have none.
-import type { Database } from '@flintwheel/database';
+import { type Database, storableText } from '@flintwheel/database';
 import { withPlacementLock } from '@flintwheel/spark-sessions';
 
 export async function releaseOwnerlessSeats(db: Database): Promise<void> {
@@ -16,6 +16,13 @@ export async function releaseOwnerlessSeats(db: Database): Promise<void> {
     UPDATE contexts SET used_at = now() WHERE id IN (SELECT context_id FROM released)`;
 }
 
+/** It takes no more sessions, and ends with its last. The reason of one that is not ready stays. */
+export async function drain(db: Database, id: string, reason: string): Promise<void> {
+  await db.$executeRaw`
+    UPDATE contexts SET draining = true, reason = CASE state WHEN 'ready' THEN ${storableText(reason)} ELSE reason END
+    WHERE id = ${id}::uuid AND state IN ('requested', 'starting', 'ready')`;
+}
+
 /** A context that is old, or has another release's runtime or jar store, takes no more sessions. */
 export async function drainOutdated(db: Database, maxAgeMs: number, runtime: string): Promise<void> {
   await db.$executeRaw`
@@ -28,7 +35,8 @@ export async function endIdle(db: Database, idleMs: number): Promise<void> {
   await withPlacementLock(
     db,
     (tx) => tx.$executeRaw`
-      UPDATE contexts SET state = 'ended', reason = 'It was idle.'
+      UPDATE contexts SET state = 'ended',
+        reason = coalesce(CASE WHEN draining AND state = 'ready' THEN reason END, 'It was idle.')
       WHERE deleted_at IS NULL AND state IN ('requested', 'starting', 'ready')
         AND (draining OR used_at <= now() - ${idleMs}::float8 * interval '1 millisecond')
         AND NOT EXISTS (SELECT FROM seats WHERE context_id = contexts.id AND released_at IS NULL)`,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { contextView } from '../contexts';
 import { endpoint, instant, name } from '../endpoint';
 
 const replica = z.object({
@@ -63,19 +64,7 @@ const keptView = z.object({
     }),
   ),
   /** Those that are live, and those that ended within the hour. */
-  contexts: z.array(
-    z.object({
-      id: z.uuid(),
-      ...place,
-      queue: z.string().nullable(),
-      state: z.enum(['requested', 'starting', 'ready', 'draining', 'ended', 'rejected']),
-      reason: z.string().nullable(),
-      appId: z.string().nullable(),
-      seats: z.int(),
-      jars: z.array(z.string()),
-      requestedAt: instant,
-    }),
-  ),
+  contexts: z.array(contextView),
   jars: z.array(z.object({ hash: z.string(), ...place, neededAt: instant, deleting: z.boolean() })),
 });
 export type KeptView = z.infer<typeof keptView>;
