@@ -17,6 +17,7 @@ import {
   startForSql,
   uniqueName,
 } from './harness/warm-sql';
+import { DATA_SOURCES, describeServices, jarOf } from './jars/services';
 
 let livy, product, lib, store;
 const built = {};
@@ -143,6 +144,8 @@ test('a jar stays while any session holds it, and its copy goes after the last',
   expect(await listed()).not.toContain(hash);
 });
 
+describeServices(() => ({ product, store, lib }));
+
 test('two sessions run two versions of one class, each its own', async () => {
   const [a, b] = await Promise.all([openSqlSession(product), openSqlSession(product)]);
   const [database, other] = [uniqueName('moved'), await usersJar('other')];
@@ -165,6 +168,21 @@ test('two sessions run two versions of one class, each its own', async () => {
   await a.rows(CREATE.replace('CREATE', 'CREATE OR REPLACE'), { params: { jar: await usersJar('v2') } });
   expect(await a.rows(CALL)).toEqual([['v2', 'v2']]);
   await Promise.all([a.close(), b.close()]);
+});
+
+test('two releases of a jar that differ only in a file each read their own', async () => {
+  const code = `public class Rate extends org.apache.hadoop.hive.ql.exec.UDF {
+    public String evaluate(Long id) throws Exception {
+      return new String(Rate.class.getResourceAsStream("rate.txt").readAllBytes());
+    }
+  }`;
+  for (const rate of ['19%', '21%']) {
+    const session = await openSqlSession(product);
+    const jar = await jarOf(product, { 'Rate.java': code, 'rate.txt': rate });
+    await session.rows(CREATE.replace('Version', 'Rate'), { params: { jar } });
+    expect(await session.rows(CALL)).toEqual([[rate, rate]]);
+    await session.close();
+  }
 });
 
 test('a SQL job and the prompt get the version that they name, and run nothing twice', async () => {
@@ -197,11 +215,26 @@ test("a stored function's jar is copied too, also when only a view calls it", as
   const recorded = () => lib.db.jarCopy.count({ where: { hash: built.other.hash } });
   await eventually('the copy to go', async () => (await recorded()) === 0);
 
-  expect(await b.rows(`SELECT * FROM ${view}`)).toEqual([['other']]);
+  // A name that is computed hides the view until Spark has added the jar itself.
+  expect(await b.rows(`SELECT * FROM IDENTIFIER(lower('${view}'))`)).toEqual([['other']]);
   expect(await listed(b)).toContain(built.other.hash);
   expect(await listed(b)).not.toContain('udf.jar');
   await eventually('the record that gets the new copy deleted in the end', recorded);
   await b.close();
+});
+
+test('a stored view gets the version of its function that the metastore names', async () => {
+  const [name, view] = [uniqueName('stored'), uniqueName('view')];
+  const [author, reader] = await Promise.all([openSqlSession(product), openSqlSession(product)]);
+  await author.rows(
+    `CREATE FUNCTION ${name} AS 'Version' USING JAR :jar;
+     CREATE VIEW ${view}_inner AS SELECT ${name}(id) AS v FROM range(1);
+     CREATE VIEW ${view} AS SELECT (SELECT max(v) FROM ${view}_inner) AS v`,
+    { params: { jar: `file://${encodeURI(await usersJar('v2'))}` } },
+  );
+  // The reader begins on the context that has loaded v1.
+  expect(await reader.rows(`SELECT * FROM ${view}`)).toEqual([['v2']]);
+  await Promise.all([author.close(), reader.close()]);
 });
 
 test('deleting a jar harms nobody, where an unmanaged one breaks every session', async () => {
@@ -238,4 +271,38 @@ test('deleting a jar harms nobody, where an unmanaged one breaks every session',
   expect(output).toMatchObject({
     evalue: expect.stringContaining("Stream '/jars/unmanaged.jar' was not found"),
   });
+});
+
+const faultOf = ({ id }) =>
+  eventually(
+    'the draining',
+    () => lib.db.context.findFirst({ where: { id, draining: true, reason: { startsWith: 'It is broken' } } }),
+    PATIENCE_MS,
+  ).then(({ reason }) => reason);
+
+test('a context whose executors fail every task is replaced, and its sessions move', async () => {
+  // The test before has broken it.
+  const [context] = await lib.readyContexts();
+  const session = await openSqlSession(product);
+  await session.rows('SET x=kept');
+  expect((await session.run(ON_AN_EXECUTOR)).error).toContain('unmanaged.jar');
+  expect(await faultOf(context)).toContain('unmanaged.jar');
+  expect(await session.rows("SELECT '${x}', int(sum(id)) FROM range(3)")).toEqual([['kept', 3]]);
+  await session.close();
+  await eventually('its end', async () => (await lib.readyContexts()).length === 1);
+});
+
+test('a context that can find no data source is replaced before a statement fails', async () => {
+  const [context] = await lib.readyContexts();
+  const [old, fresh] = await Promise.all([openSqlSession(product), openSqlSession(product)]);
+  await old.rows('CREATE TEMPORARY VIEW kept AS SELECT 1 AS n');
+  const jar = await jarOf(product, { [DATA_SOURCES]: 'com.example.Missing' });
+  const url = `sc._jvm.java.net.URL("file:${jar}")`;
+  await lib.python(context, `_flintwheel.jvm.class_loader.addURL(${url})`);
+
+  const read = `parquet.\`${join(product.dir, 'seven')}\``;
+  expect(await fresh.rows(`SELECT * FROM ${read}`)).toEqual([[7]]);
+  expect(await old.rows(`SELECT * FROM kept, ${read}`)).toEqual([[1, 7]]);
+  expect(await faultOf(context)).toContain('com.example.Missing');
+  await Promise.all([old.close(), fresh.close()]);
 });

@@ -24,6 +24,8 @@ import { eventually, type Product } from '.';
 export const PATIENCE_MS = 600_000;
 jest.setTimeout(PATIENCE_MS + 60_000);
 
+export const ICEBERG = 'org.apache.iceberg:iceberg-spark-runtime-3.5_2.12:1.9.2';
+
 /** SQL needs Postgres alone, so nothing waits for Kafka's consumers. */
 export async function startForSql(...services: Product['services']): Promise<void> {
   for (const service of services) {

@@ -37,8 +37,8 @@ export type StepStatus =
   | { state: 'waiting'; need: Need }
   | { state: 'succeeded'; result: unknown }
   | { state: 'failed'; error: string }
-  /** Not run: the context has loaded another version of a class. */
-  | { state: 'conflict'; carried: Carried }
+  /** Not run: the context has loaded another version of a class, or is broken. */
+  | { state: 'conflict'; carried: Carried | null }
   /** A later step of the script has begun. */
   | { state: 'passed' }
   /** Still running, but scripts hold every core. */
@@ -54,6 +54,8 @@ export interface Inspection {
   jars: string[];
   /** It holds a jar or file that may break sessions. */
   tainted: boolean;
+  /** What fails in every session, if it is broken. An earlier release's runtime does not say. */
+  fault?: string | null;
 }
 
 export interface Operations {

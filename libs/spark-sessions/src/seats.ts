@@ -76,11 +76,13 @@ export class Seats {
   }
 
   /** The session goes on elsewhere with `step`, which has not run. */
-  moveOn(seat: SeatOnContext, step: number, carried: Carried): Promise<void> {
+  moveOn(seat: SeatOnContext, step: number, carried: Carried | null): Promise<void> {
     return this.relocate(seat, [...seat.leftIds, seat.contextId], {
       firstStep: step,
-      carried: carried as object,
-      carriedJars: carried.holdings.flatMap(({ jars }) => jars.map(({ hash }) => hash)),
+      ...(carried && {
+        carried: carried as object,
+        carriedJars: carried.holdings.flatMap(({ jars }) => jars.map(({ hash }) => hash)),
+      }),
     });
   }
 

@@ -10,6 +10,7 @@ import {
   type SparkSessions,
 } from '@flintwheel/spark-sessions';
 import { deleteUnneededCopies, recordNeededJars } from '../jars/copies';
+import { drain } from './retire';
 import type { ContextSettings } from './settings';
 
 export class Minder {
@@ -45,7 +46,7 @@ export class Minder {
     // A turn follows its work and a seat precedes it. So turns are read before the runtime is asked,
     // and seats after, and nothing new is taken for a leftover.
     const turns = await this.db.writeTurn.findMany({ where: { contextId } });
-    const { seats, works, jars, tainted } = await channel.send('inspect', {});
+    const { seats, works, jars, tainted, fault } = await channel.send('inspect', {});
     const taken = await this.db.seat.findMany({
       where: { contextId, releasedAt: null },
       select: { id: true },
@@ -56,8 +57,9 @@ export class Minder {
     const left = seats.filter((seat) => !taken.some(({ id }) => id === seat));
     await Promise.all(left.map((seat) => channel.send('close', { seat })));
     await recordNeededJars(this.db, context, jars);
-    if (tainted && !context.draining)
-      await this.db.context.update({ where: { id: contextId }, data: { draining: true } });
+    if (fault) await drain(this.db, contextId, `It is broken: ${fault}`);
+    else if (tainted && !context.draining)
+      await drain(this.db, contextId, 'It holds a file or jar of which Spark was given no copy.');
     await deleteUnneededCopies(this.db, context, channel, this.settings.FLINTWHEEL_JAR_GRACE);
   }
 }

@@ -11,30 +11,41 @@ import time
 from typing import Any
 from urllib.parse import unquote
 
+from .class_path import ClassPath
 from .jar_store import Jar, JarStore
 from .jvm import Jvm, StatementError, items
 
 
 class ClassConflict(Exception):
-    """The context has loaded another version of one of the jar's classes."""
+    """The context has loaded another version of one of the jar's classes, or of a file that they read."""
 
 
 def differing_class(jar: Jar, classes: dict[str, int]) -> str | None:
     return next((name for name, crc in jar.classes.items() if classes.get(name, crc) != crc), None)
 
 
+def is_other_release(jar: Jar, other: Jar) -> bool:
+    """Unrelated jars have files of one name too, such as LICENSE, so these must also share their code."""
+    is_related = not jar.classes.keys().isdisjoint(other.classes) or not (jar.classes or other.classes)
+    return is_related and any(other.resources.get(name, crc) != crc for name, crc in jar.resources.items())
+
+
 class ContextJars:
     def __init__(self, jvm: Jvm, store: JarStore) -> None:
         self.jvm = jvm
         self.store = store
+        self.class_path = ClassPath(jvm, store.scratch)
         # Spark added something by itself that could not be made safe, so no new session should come.
         self.tainted = False
         self._lock = threading.RLock()
         self._classes: dict[str, int] = {}
+        self._ever_loaded: dict[str, Jar] = {}
         # One entry for each reference, from when a jar is read; and those that Spark has been given.
         self._references: list[Jar] = []
         self._loaded: set[str] = set()
         self._evicted_at: dict[str, float] = {}
+        # The file names of jars that Spark added itself after another version of their classes.
+        self._shadowed: set[str] = set()
         self._own_jars = set(items(jvm.context.listJars()))
         self._own_files = self._file_count()
 
@@ -44,15 +55,20 @@ class ContextJars:
             self._references.append(jar)
         return jar
 
-    def load(self, jar: Jar, spark: Any) -> None:
+    def load(self, jar: Jar, beside: list[Jar]) -> None:
+        """Among the files of the session's own jars, `beside`, the first wins as in any Spark."""
+        own = {each.digest for each in beside}
         with self._lock:
-            if differing_class(jar, self._classes):
+            others = [other for digest, other in self._ever_loaded.items() if digest not in own]
+            if differing_class(jar, self._classes) or any(is_other_release(jar, other) for other in others):
                 raise ClassConflict
+            self._ever_loaded[jar.digest] = jar
             self._classes.update(jar.classes)
         self.store.keep(jar)
         with self._lock:
             if jar.digest not in self._loaded:
-                self._add(jar.digest, spark)
+                self.class_path.add(jar)
+                self._give_to_executors(jar.digest)
                 self._loaded.add(jar.digest)
 
     def release(self, jar: Jar) -> None:
@@ -79,7 +95,7 @@ class ContextJars:
                 self.store.keep(jar)
 
     def adopt_strays(self, spark: Any) -> None:
-        """Swaps in a copy for each jar that Spark added itself, as for a function inside a stored view."""
+        """Swaps in a copy for each jar that Spark added itself, as for a view whose name is computed."""
         with self._lock:
             self.tainted |= self._file_count() != self._own_files
             for url in set(items(self.jvm.context.listJars())) - self._own_jars:
@@ -87,33 +103,49 @@ class ContextJars:
                 if name[: -len(".jar")] in self._loaded:
                     continue
                 try:
-                    self._adopt(name, spark)
-                except Exception:
+                    self._adopt(name)
+                except Exception as error:
                     self.tainted = True
                     self._own_jars.add(url)
+                    if isinstance(error, ClassConflict):
+                        self._shadowed.add(name)
+        if self._shadowed:
+            self._refuse_shadowed(spark.sessionState())
 
-    def _add(self, digest: str, spark: Any) -> None:
-        uri = self.store.path_of(digest).toUri()
-        spark.sessionState().resourceLoader().addJar(uri.toString())
+    def _refuse_shadowed(self, state: Any) -> None:
+        """Spark has added the jar too late for a move, so the statement must not pass for right."""
+        for function in items(state.functionRegistry().listFunction()):
+            if function.database().isEmpty():
+                continue
+            for resource in items(state.catalog().getFunctionMetadata(function).resources()):
+                if resource.uri().rpartition("/")[2] in self._shadowed:
+                    state.functionRegistry().dropFunction(function)
+                    raise StatementError(
+                        f"The function {function.unquotedString()} ran another version of its classes than"
+                        f" the jar {resource.uri()} has, so what this statement wrote may be wrong. Run it"
+                        " again after ADD JAR of that jar."
+                    )
+
+    def _give_to_executors(self, digest: str) -> None:
+        uri = self.store.uri_of(digest)
+        self.jvm.context.addJar(uri)
         # Spark only logs a jar that it cannot add.
         if digest not in self.jvm.context.listJars().mkString():
             raise StatementError(
-                f"Spark did not take the jar's copy {uri.toString()}. Set FLINTWHEEL_JAR_STORE to"
+                f"Spark did not take the jar's copy {uri}. Set FLINTWHEEL_JAR_STORE to"
                 " a local folder, or to a Hadoop path without spaces."
             )
-        # Spark gives the loader a URL that is encoded twice, which misses a folder with a space.
-        self.jvm.class_loader.addURL(uri.toURL())
-        # A loader that first looks for a jar after its deletion never looks again.
-        self.jvm.class_loader.findResource(digest)
 
-    def _adopt(self, name: str, spark: Any) -> None:
+    def _adopt(self, name: str) -> None:
         # Spark's own list has lost the folder of a local jar.
         urls = [unquote(url.toString()) for url in self.jvm.class_loader.getURLs()]
         source = [url for url in urls if url.endswith(f"/{name}")][-1]
         jar = self.reference(source, source)
+        # The shared loader lists the user's own file for good, and reads its services files at each look-up.
+        self.tainted |= bool(jar.services)
         # Nobody knows who uses it, so one reference stays for the context's life.
         try:
-            self.load(jar, spark)
+            self.load(jar, [])
         finally:
             if sum((other.digest, other.source) == (jar.digest, source) for other in self._references) > 1:
                 self.release(jar)

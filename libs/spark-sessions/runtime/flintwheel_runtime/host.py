@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from .context_jars import ContextJars
+from .health import Health
 from .jar_store import JarStore
 from .jvm import Jvm
 from .seat import Seat
@@ -34,6 +35,7 @@ class Host:
         self.boot_id = str(uuid.uuid4())
         self.jvm = Jvm(sc)
         self.jars = ContextJars(self.jvm, JarStore(self.jvm, scratch, jar_store))
+        self.health = Health(self.jvm)
         self.seats: dict[str, Seat] = {}
         # Oldest first.
         self.closed: dict[str, None] = {}
@@ -61,7 +63,7 @@ class Host:
         if name not in self.seats:
             if "task" not in message:
                 return {"state": "absent"}
-            self.seats[name] = Seat(self.jvm, self.jars, name, message["opening"]["script"])
+            self.seats[name] = Seat(self.jvm, self.jars, self.health, name, message["opening"]["script"])
         seat = self.seats[name]
         status = seat.run(message)
         if status["state"] == "running" and self.is_young_and_alone(seat.works[message["step"]]):
@@ -73,7 +75,7 @@ class Host:
     def on_cancel(self, message: dict[str, Any]) -> dict[str, Any]:
         name = message["seat"]
         if name not in self.closed:
-            seat = self.seats.setdefault(name, Seat(self.jvm, self.jars, name, is_script=True))
+            seat = self.seats.setdefault(name, Seat(self.jvm, self.jars, self.health, name, is_script=True))
             seat.cancel(message["first"], message["last"])
         return {}
 
@@ -101,6 +103,7 @@ class Host:
             "works": [work.name for work in works],
             "jars": self.jars.needed(min((work.started_at for work in works), default=time.monotonic())),
             "tainted": self.jars.tainted,
+            "fault": self.health.fault,
         }
 
     def on_discard(self, message: dict[str, Any]) -> dict[str, Any]:

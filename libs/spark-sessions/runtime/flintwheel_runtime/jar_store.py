@@ -15,6 +15,7 @@ from .jvm import Jvm, StatementError, describe
 
 MAX_JAR_BYTES = 2**30
 MAX_UNPACKED_BYTES = 8 * 2**30
+SERVICES = "META-INF/services/"
 
 
 @dataclass
@@ -23,6 +24,10 @@ class Jar:
     digest: str
     # The checksum of each class.
     classes: dict[str, int]
+    # And of each other file that a class may read, such as a table of codes.
+    resources: dict[str, int]
+    # The classes that it offers for each interface, to Java's ServiceLoader.
+    services: dict[str, list[str]]
     # In the driver's scratch folder. The store's copy is made from it, again if need be.
     file: Path
 
@@ -49,7 +54,10 @@ class JarStore:
         file = self.scratch / f"{uuid.uuid4()}.jar"
         try:
             self.download(uri, source, file)
-            return Jar(source, digest_of(file), classes_of(file, source), file)
+            entries = entries_of(file, source)
+            return Jar(
+                source, digest_of(file), classes_in(entries), resources_in(entries), services_of(file), file
+            )
         except BaseException:
             file.unlink(missing_ok=True)
             raise
@@ -130,7 +138,7 @@ def digest_of(file: Path) -> str:
     return digest.hexdigest()
 
 
-def classes_of(file: Path, source: str) -> dict[str, int]:
+def entries_of(file: Path, source: str) -> list[zipfile.ZipInfo]:
     try:
         with zipfile.ZipFile(file) as archive:
             entries = archive.infolist()
@@ -143,8 +151,29 @@ def classes_of(file: Path, source: str) -> dict[str, int]:
         raise StatementError(
             f"The jar {source} is corrupt or is no jar ({error}). Build or upload it again."
         ) from error
+    return entries
+
+
+def classes_in(entries: list[zipfile.ZipInfo]) -> dict[str, int]:
     return {
         entry.filename[: -len(".class")].replace("/", "."): entry.CRC
         for entry in entries
         if entry.filename.endswith(".class") and not entry.filename.endswith("module-info.class")
     }
+
+
+def resources_in(entries: list[zipfile.ZipInfo]) -> dict[str, int]:
+    return {
+        entry.filename: entry.CRC
+        for entry in entries
+        if not entry.filename.endswith((".class", "/")) and not entry.filename.startswith("META-INF/")
+    }
+
+
+def services_of(file: Path) -> dict[str, list[str]]:
+    with zipfile.ZipFile(file) as archive:
+        return {
+            name[len(SERVICES) :]: re.sub("#.*", "", archive.read(name).decode(errors="replace")).split()
+            for name in archive.namelist()
+            if re.fullmatch(f"{SERVICES}[^/]+", name)
+        }

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
 from typing import Any
 
 from .context_jars import ClassConflict, ContextJars
-from .jvm import Jvm
+from .health import Health
+from .jvm import Jvm, StatementError
 from .session import Session
 from .work import Work
 
@@ -14,9 +16,10 @@ from .work import Work
 class Seat:
     """A script takes its steps one after the other. Any other session's may overlap."""
 
-    def __init__(self, jvm: Jvm, jars: ContextJars, name: str, is_script: bool) -> None:
+    def __init__(self, jvm: Jvm, jars: ContextJars, health: Health, name: str, is_script: bool) -> None:
         self.jvm = jvm
         self.jars = jars
+        self.health = health
         self.name = name
         self.is_script = is_script
         self.works: dict[int, Work] = {}
@@ -67,13 +70,27 @@ class Seat:
         return not self._closing.is_alive()
 
     def _perform(self, work: Work, message: dict[str, Any]) -> dict[str, Any]:
+        opening, is_broken = message["opening"], self.health.is_broken()
+        open_elsewhere = {"state": "conflict", "carried": opening["carried"]}
         with self._opening:
+            if is_broken and not self.session:
+                return open_elsewhere
             try:
-                session = self.session = self.session or Session(self.jvm, self.jars, message["opening"])
+                session = self.session = self.session or Session(self.jvm, self.jars, opening)
             except ClassConflict:
-                return {"state": "conflict", "carried": message["opening"]["carried"]}
+                return open_elsewhere
         work.raise_if_cancelled()
-        return session.perform(work, message["task"])
+        if is_broken:
+            # A session that cannot be moved takes its chance here.
+            with contextlib.suppress(StatementError):
+                return session.move_on()
+        self.jars.class_path.enter(session.jars.held())
+        try:
+            return session.perform(work, message["task"])
+        except Exception as error:
+            work.raise_if_cancelled()
+            self.health.examine(error)
+            raise
 
     def _close(self) -> None:
         for work in self.works.values():

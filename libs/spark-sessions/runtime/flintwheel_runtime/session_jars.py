@@ -10,10 +10,8 @@ from typing import Any
 
 from .context_jars import ContextJars, differing_class
 from .jar_store import Jar
-from .jvm import Jvm, StatementError, items, plan_text, quoted_name
-
-# As a parsed plan prints a call.
-FUNCTION_CALL = re.compile(r"'(?:spark_catalog\.)?(?:(\w+)\.)?(\w+)\(")
+from .jvm import Jvm, StatementError, items, quoted_name
+from .stored_functions import functions_called
 
 
 @dataclass(eq=False)
@@ -74,16 +72,17 @@ class SessionJars:
     def load_stored_functions(self, plan: Any, announce: Callable[[list[str]], None]) -> None:
         """Registers the metastore's functions that the plan calls, before Spark would add their jars."""
         catalog = self.spark.sessionState().catalog()
-        for database, name in set(FUNCTION_CALL.findall(plan_text(plan))):
-            function = self.jvm.FunctionIdentifier(name, self.jvm.Option.apply(database or None))
+        for function in functions_called(self.jvm, self.spark, plan):
             if catalog.isRegisteredFunction(function) or not catalog.isPersistentFunction(function):
                 continue
             stored = catalog.getFunctionMetadata(function)
             resources = items(stored.resources())
             uris = [each.uri() for each in resources if each.resourceType().resourceType() == "jar"]
-            if not uris or len(uris) < len(resources) or catalog.isRegisteredFunction(stored.identifier()):
+            if not uris or catalog.isRegisteredFunction(stored.identifier()):
                 continue
+            files = [each for each in resources if each.resourceType().resourceType() != "jar"]
             with self.taking(self.resolve(uris), announce) as jars:
+                catalog.loadFunctionResources(self.jvm.PythonUtils.toSeq(files))
                 catalog.registerFunction(stored, True, self.jvm.Option.empty())
                 self.holdings.append(Holding(jars, stored.identifier()))
 
@@ -149,10 +148,13 @@ class SessionJars:
             for uri, source in places:
                 jars.append(self.context.reference(uri, source))
                 self.refuse_second_version(jars[-1], kept + jars[:-1])
+            for jar in jars:
+                self.context.class_path.refuse_missing_providers(jar, kept + jars)
             if jars:
                 announce([jar.digest for jar in jars])
             for jar in jars:
-                self.context.load(jar, self.spark)
+                self.context.load(jar, kept + jars)
+            self.context.class_path.enter(kept + jars)
             yield jars
         except BaseException:
             for jar in jars:
