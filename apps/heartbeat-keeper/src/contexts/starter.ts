@@ -29,6 +29,15 @@ const DEFAULT_CONF = {
   'spark.yarn.maxAppAttempts': '1',
 };
 
+/** Livy's words for a Python that it cannot start, and Python's for code that is too new for it. */
+const UNFIT_PYTHON = /\b(InterpreterError|SyntaxError)\b/;
+
+/** The setting is not sent unasked, since it would win over the Python that the cluster has chosen. */
+const withPythonRemedy = (cause: string): string =>
+  UNFIT_PYTHON.test(cause)
+    ? `${cause}. Its driver needs Python 3.8 or later, and Livy may know only \`python\`. Set spark.pyspark.python, to python3 for example, in spark-defaults.conf or FLINTWHEEL_CONTEXT_CONF.`
+    : cause;
+
 export class Starter {
   constructor(
     private readonly runtime: Runtime,
@@ -65,7 +74,7 @@ export class Starter {
       } catch (error) {
         if (!(error instanceof SparkError)) throw error;
         cause = error.message;
-        if (error instanceof CodeFailed) return this.fail(livy, id, cause);
+        if (error instanceof CodeFailed) return this.fail(livy, id, withPythonRemedy(cause));
       }
     }
     if (startingMs > timeoutMs)
@@ -128,7 +137,12 @@ export class Starter {
       proxyUser: proxyUser ?? undefined,
       queue: queue ?? undefined,
       heartbeatTimeoutInSecond: ORPHAN_SECONDS,
-      conf: { ...DEFAULT_CONF, ...this.settings.FLINTWHEEL_CONTEXT_CONF },
+      conf: {
+        ...DEFAULT_CONF,
+        // Livy gives up on a driver after 90 seconds, which a busy queue outlasts.
+        'livy.rsc.server.connect.timeout': `${this.settings.FLINTWHEEL_CONTEXT_START_TIMEOUT}ms`,
+        ...this.settings.FLINTWHEEL_CONTEXT_CONF,
+      },
     };
   }
 }

@@ -14,11 +14,12 @@ CATALOG_SETTING = "spark.sql.catalogImplementation"
 def root_session_of(gateway: Any) -> Any:
     """The session that all others are made from."""
     livys = gateway.entry_point.sparkSession()
-    context, sessions = livys.sparkContext(), gateway.jvm.org.apache.spark.sql.SparkSession
+    spark = gateway.jvm.org.apache.spark
+    context, sessions = livys.sparkContext(), spark.sql.SparkSession
     if (
         has_metastore(livys)
         or not names_a_metastore(context.hadoopConfiguration())
-        or not sessions.hiveClassesArePresent()
+        or not spark.util.Utils.classIsLoadable("org.apache.spark.sql.hive.HiveExternalCatalog")
     ):
         return livys
     context.conf().set(CATALOG_SETTING, "hive")

@@ -28,6 +28,7 @@ final class StatementQueue {
   private final SparkEntries spark;
   private final RSCConf conf;
   private final Consumer<String> announce;
+  // Null if Python did not start. As in Livy, the session then lives, and its statements fail.
   private final PythonShell shell;
   private int nextId;
   private int unfinished;
@@ -38,7 +39,16 @@ final class StatementQueue {
     this.conf = conf;
     this.announce = announce;
     // The gateway's threads inherit being daemons from the thread that starts them.
-    this.shell = runner.submit(() -> new PythonShell(spark)).get();
+    this.shell = runner.submit(this::startShell).get();
+  }
+
+  private PythonShell startShell() {
+    try {
+      return new PythonShell(spark);
+    } catch (IOException error) {
+      error.printStackTrace();
+      return null;
+    }
   }
 
   synchronized int submit(String code) {
@@ -73,7 +83,7 @@ final class StatementQueue {
   void close() {
     runner.shutdownNow();
     canceller.shutdownNow();
-    shell.close();
+    if (shell != null) shell.close();
   }
 
   /** Repeats, since the statement may start further jobs. */
@@ -102,15 +112,19 @@ final class StatementQueue {
   }
 
   private ObjectNode execute(Statement statement) {
+    if (shell == null) return failure("InterpreterError", "Fail to start interpreter");
     try {
       return shell.execute(statement.id, statement.code);
     } catch (IOException error) {
       shellDied = true;
-      ObjectNode output = JsonNodeFactory.instance.objectNode();
-      output.put("status", "error").put("ename", "Error");
-      output.put("evalue", "Interpreter died:\n" + error.getMessage()).putArray("traceback");
-      return output;
+      return failure("Error", "Interpreter died:\n" + error.getMessage());
     }
+  }
+
+  private static ObjectNode failure(String name, String message) {
+    ObjectNode output = JsonNodeFactory.instance.objectNode();
+    output.put("status", "error").put("ename", name).put("evalue", message).putArray("traceback");
+    return output;
   }
 
   private ScheduledExecutorService singleThread(String name) {
