@@ -1,5 +1,6 @@
 package flintwheel.kit;
 
+import java.io.BufferedReader;
 import java.io.File;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -27,6 +28,7 @@ import java.util.concurrent.TimeUnit;
 public final class OutputFilter {
   private static final int STDOUT = 1;
   private static final int STDERR = 2;
+  private static final String READY = "ready";
   /** A process that the job leaves behind may keep the pipe open. */
   private static final long DRAIN_SECONDS = 5;
 
@@ -74,7 +76,11 @@ public final class OutputFilter {
         "-XX:-UsePerfData", "-cp", kit.getPath(), OutputFilter.class.getName());
     // They are meant for the driver, and may name an agent, a port or a larger heap.
     builder.environment().keySet().removeAll(Arrays.asList("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS"));
-    return builder.redirectOutput(ProcessBuilder.Redirect.INHERIT).redirectErrorStream(true).start();
+    Process filter = builder.redirectOutput(ProcessBuilder.Redirect.INHERIT).start();
+    // A job that ends at once would delete the jar before the filter has read it.
+    BufferedReader messages = new BufferedReader(new InputStreamReader(filter.getErrorStream()));
+    if (messages.lines().noneMatch(READY::equals)) throw new IOException(java + " did not start the filter");
+    return filter;
   }
 
   private static Field field(Class<?> owner, String name) throws NoSuchFieldException {
@@ -88,6 +94,7 @@ public final class OutputFilter {
     String encoding = System.getProperty("sun.jnu.encoding");
     Reader input = new InputStreamReader(System.in, encoding);
     Writer output = new OutputStreamWriter(System.out, encoding);
+    System.err.println(READY);
     char[] buffer = new char[8192];
     for (int length; (length = input.read(buffer)) >= 0; ) {
       output.write(buffer, 0, length);
