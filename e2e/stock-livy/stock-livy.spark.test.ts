@@ -3,6 +3,6 @@ import { useStockLivy } from './rig';
 
 useStockLivy();
 
-describe.each(['batches'])('%s', (suite) => {
+describe.each(['batches', 'contexts'])('%s', (suite) => {
   jest.requireActual(`./${suite}`);
 });
