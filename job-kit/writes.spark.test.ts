@@ -55,6 +55,18 @@ const OTHERS = [
     [[2, 4, 4, 6, 8], ['day=b']],
     { a: 8, b: 2 },
   ],
+  [
+    'only a writer that has long been silent is taken for dead',
+    'silent_strangers',
+    ['succeeded', [10]],
+    { a: 10 },
+  ],
+  [
+    "without the kit's extension, the second to create a table is refused before it writes",
+    'extensions_replaced',
+    ['succeeded', expect.stringContaining('Another job has just created')],
+    { a: 10 },
+  ],
   ['a job that names its committer keeps it', 'own_committer', [['_temporary'], 'succeeded'], { a: 10 }],
 ];
 

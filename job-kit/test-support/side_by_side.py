@@ -216,6 +216,29 @@ def failing_creator(file_format):
     return table, [*outcomes, outcome(table.write, rows("b", 20), "saveAsTable", "append")]
 
 
+def silent_strangers():
+    """Flintwheel knows neither writer. One was last heard of 10 minutes ago, and the other 20."""
+    table = Table(is_registered=False)
+    left = {}
+    for minutes in (10, 20):
+        left[minutes] = table.path / f".flintwheel-write-00000000-{uuid.uuid4()}-00000000"
+        left[minutes].mkdir(parents=True)
+        os.utime(left[minutes], (0, time.time() - minutes * 60))
+    written = outcome(table.write, rows("a", 10), "save", "append")
+    kept = [minutes for minutes, staging in left.items() if staging.exists()]
+    shutil.rmtree(left[10], ignore_errors=True)
+    return table, [written, kept]
+
+
+def extensions_replaced():
+    """As if the script had set spark.sql.extensions: the kit's rule is gone, and its protocol is left."""
+    spark.conf.set("spark.sql.optimizer.excludedRules", "flintwheel.kit.write.TableCreation$1")
+    try:
+        return new_table("append", "parquet")
+    finally:
+        spark.conf.unset("spark.sql.optimizer.excludedRules")
+
+
 def own_committer():
     table = Table(is_registered=False)
     table.write(rows("old", 2), "save", "append")

@@ -28,8 +28,12 @@ final class Writer {
     return entries.containsKey(Claim.TURN);
   }
 
+  /** An object store makes up the time of a folder, or gives 0, so that counts only if there is no file. */
   boolean wasSeenSince(long epochMs) {
-    return entries.values().stream().anyMatch(entry -> entry.getModificationTime() >= epochMs);
+    boolean hasFile = entries.values().stream().anyMatch(FileStatus::isFile);
+    return entries.values().stream()
+        .filter(entry -> entry.isFile() || !hasFile)
+        .anyMatch(entry -> entry.getModificationTime() >= epochMs || entry.getModificationTime() == 0);
   }
 
   static void remove(FileSystem fileSystem, Path staging, Collection<String> suffixes) throws IOException {
