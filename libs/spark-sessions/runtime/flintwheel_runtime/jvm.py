@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from py4j.clientserver import ClientServer, JavaParameters, PythonParameters
+from py4j.java_gateway import get_java_class
 
 from .metastore import root_session_of
 
@@ -40,6 +41,7 @@ class Jvm:
         # Each dot is a call into the JVM, so classes are looked up once.
         java, spark, hadoop = gateway.jvm.java, gateway.jvm.org.apache.spark, gateway.jvm.org.apache.hadoop
         self.File, self.String, self.Thread = java.io.File, java.lang.String, java.lang.Thread
+        self.System = java.lang.System
         self.Option = gateway.jvm.scala.Option
         self.FileUtil, self.Path = hadoop.fs.FileUtil, hadoop.fs.Path
         self.FsPermission = hadoop.fs.permission.FsPermission
@@ -50,12 +52,25 @@ class Jvm:
         self.TableIdentifier = spark.sql.catalyst.TableIdentifier
         self.Dataset, self.Tuple2 = spark.sql.Dataset, gateway.jvm.scala.Tuple2
         self.ExternalCatalogUtils = spark.sql.catalyst.catalog.ExternalCatalogUtils
+        catalyst = spark.sql.catalyst
+        self.Cast, self.Column = catalyst.expressions.Cast, spark.sql.Column
+        plans = catalyst.plans.logical
+        self.Filter, self.Project, self.WithCTE = plans.Filter, plans.Project, plans.WithCTE
+        self.plan_class, self.command_class = get_java_class(plans.LogicalPlan), get_java_class(plans.Command)
+        self.TreePattern = catalyst.trees.TreePattern
+        self._tree_patterns: dict[str, Any] = {}
         execution = spark.sql.execution
         self.CommandExecutionMode = execution.CommandExecutionMode
         self.CommandUtils = execution.command.CommandUtils
         self.AddPartitions = execution.command.AlterTableAddPartitionCommand
         self.DropPartitions = execution.command.AlterTableDropPartitionCommand
         self.PartitioningUtils = execution.datasources.PartitioningUtils
+
+    def tree_pattern(self, name: str) -> Any:
+        """With one, a plan or an expression tells in one call whether it holds such a node."""
+        if name not in self._tree_patterns:
+            self._tree_patterns[name] = self.TreePattern.withName(name)
+        return self._tree_patterns[name]
 
 
 def items(scala_collection: Any) -> list[Any]:

@@ -13,15 +13,6 @@ from .jvm import Jvm, StatementError, items, kind_of
 from .staging import Staging
 from .work import Work
 
-# Parsed plans. The last three may wrap an insert.
-MAY_OVERWRITE = (
-    "InsertIntoStatement",
-    "InsertIntoDir",
-    "PlanWithUnresolvedIdentifier",
-    "Union",
-    "UnresolvedWith",
-)
-
 
 class Overwrites:
     def __init__(self, jvm: Jvm, spark: Any, work: Work) -> None:
@@ -29,18 +20,10 @@ class Overwrites:
         self.spark = spark
         self.work = work
 
-    def run(self, parsed: Any) -> Any:
-        """Stands in for `spark.sql`, for a statement that writes."""
-        state = self.spark.sessionState()
-        return self.perform(state.executePlan(parsed, self.jvm.CommandExecutionMode.SKIP()).analyzed())
-
     def perform(self, plan: Any) -> Any:
+        """Takes any analyzed write."""
         kind = kind_of(plan)
-        if kind == "Union":
-            # FROM t INSERT … INSERT …, which Spark also runs one after the other.
-            for insert in items(plan.children()):
-                self.perform(insert)
-        elif kind == "InsertIntoHadoopFsRelationCommand" and deletes_first(plan):
+        if kind == "InsertIntoHadoopFsRelationCommand" and deletes_first(plan):
             self.overwrite_files(plan)
         elif kind == "InsertIntoDataSourceDirCommand" and plan.overwrite():
             self.overwrite_directory(plan)

@@ -6,13 +6,14 @@ import threading
 from typing import Any
 
 from .context_jars import ClassConflict, ContextJars
+from .execution import Execution
 from .jvm import Jvm, StatementError, describe, kind_of
-from .overwrite import MAY_OVERWRITE, Overwrites
 from .rows import read_rows
 from .session_jars import SessionJars, summary
 from .session_state import SessionState
 from .targets import Targets
 from .unshared import refuse_unshared
+from .variables import refuse_unset
 from .work import Work
 
 NO_ROWS = {"columns": [], "rows": [], "truncated": False}
@@ -71,6 +72,7 @@ class Session:
                 "A value holds a quote, a backslash or a control character, which Spark cannot read"
                 " while spark.sql.parser.escapedStringLiterals is true. Set that to false."
             )
+        refuse_unset(self.jvm, self.spark, task.get("variables", []))
         plan = self.spark.sessionState().sqlParser().parsePlan(task["sql"])
         kind = kind_of(plan)
         refuse_unshared(self.jvm, self.spark, plan)
@@ -92,8 +94,10 @@ class Session:
         self.context_jars.restore_copies()
         with work.interruptible(writes=bool(tables)):
             work.raise_if_cancelled()
-            if tables and kind in MAY_OVERWRITE:
-                frame = Overwrites(self.jvm, self.spark, work).run(plan)
+            if tables:
+                frame = Execution(self.jvm, self.spark, work).write(plan, task["sql"])
+            elif kind == "CacheTableAsSelect" or not self.jvm.command_class.isInstance(plan):
+                frame = Execution(self.jvm, self.spark, work).read(plan)
             else:
                 frame = self.spark.sql(task["sql"])
             result = read_rows(self.jvm, frame, task["maxRows"], task.get("toTheEnd", False))

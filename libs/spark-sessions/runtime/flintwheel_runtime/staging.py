@@ -10,6 +10,9 @@ from typing import Any
 
 from .jvm import Jvm, StatementError, describe
 
+# The job kit's folders, which lie in a table's own.
+BATCH_STAGING = ".flintwheel-write-"
+
 
 class Staging:
     """Paths are qualified, and all on one file system."""
@@ -17,6 +20,7 @@ class Staging:
     def __init__(self, jvm: Jvm, file_system: Any, parent: str, target: str) -> None:
         self.path = jvm.Path
         self.file_system = file_system
+        self.target = target
         # One name for each target, so that what a lost driver left goes with the next success.
         digest = hashlib.sha256(target.encode()).hexdigest()[:16]
         self.shared = f"{parent.rstrip('/')}/.flintwheel-overwrite-{digest}"
@@ -42,6 +46,7 @@ class Staging:
 
     def swap(self, outgoing: list[str], incoming: dict[str, str]) -> None:
         """Sets the outgoing folders aside, and moves each incoming one from `new` to its place."""
+        outgoing, incoming = self.around_running_writes(outgoing, incoming)
         done: list[tuple[str, str]] = []
         moves = [(folder, f"{self.old}/{index}") for index, folder in enumerate(sorted(set(outgoing)))]
         try:
@@ -58,6 +63,23 @@ class Staging:
                 f"The new files could not take the place of the old: {describe(error)}\n"
                 f"Run it again. Any old files that are not back in their place are in {self.old}."
             ) from error
+
+    def around_running_writes(
+        self, outgoing: list[str], incoming: dict[str, str]
+    ) -> tuple[list[str], dict[str, str]]:
+        """A target in which a batch job is staging its files stays, and what else it holds is swapped."""
+        names = self.names_in(self.target) if self.exists(self.target) else []
+        others = [name for name in names if not name.startswith(BATCH_STAGING)]
+        if others == names:
+            return outgoing, incoming
+        outgoing = [folder for folder in outgoing if folder != self.target]
+        outgoing += [f"{self.target}/{name}" for name in others]
+        if incoming.get(self.new) == self.target:
+            incoming = {f"{self.new}/{name}": f"{self.target}/{name}" for name in self.names_in(self.new)}
+        return outgoing, incoming
+
+    def names_in(self, folder: str) -> list[str]:
+        return [status.getPath().getName() for status in self.file_system.listStatus(self.path(folder))]
 
     def remove(self) -> None:
         # The write has succeeded, and the next one removes what this cannot.
