@@ -2,34 +2,12 @@ import { truncate, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { cancelRun } from '@flintwheel/api';
 import { contextName } from '@flintwheel/spark-sessions';
-import { eventually, startProduct } from './harness';
-import { connectTo, define, PATIENCE_MS, sleeping, startForSql, uniqueName } from './harness/warm-sql';
+import { eventually } from './harness';
+import { sleeping, startForSql, uniqueName } from './harness/warm-sql';
+import { ended, lib, pipeline, product, rowsOf, start, useProduct } from './sql-jobs/rig';
 import { inPlainSpark } from './sql-overwrite/plain-spark';
 
-let product, lib;
-
-beforeAll(async () => {
-  product = await startProduct({
-    services: { 'job-scheduler': 2, 'heartbeat-keeper': 1 },
-    kit: false,
-    start: false,
-  });
-  await startForSql(product.service('job-scheduler'), product.service('heartbeat-keeper'));
-  lib = connectTo(product);
-});
-afterAll(() => lib.close());
-
-/** Stores a pipeline, and gives a way to start it. */
-async function pipeline(definition, files?) {
-  const name = uniqueName('sql');
-  if (files) await product.apply(JSON.stringify({ name, ...definition }), files);
-  else await define(product, { name, ...definition });
-  return async (params = {}) => (await product.run(name, params)).id;
-}
-const start = async (jobs) => (await pipeline({ jobs }))();
-const jobsOf = (run) => Object.fromEntries(run.jobs.map((job) => [job.name, job]));
-const ended = async (id, state) => jobsOf(await product.waitForRun(id, state, PATIENCE_MS));
-const rowsOf = async (sql) => (await lib.query(sql)).rows;
+useProduct();
 
 test('binds values wherever one can stand, and hands one row on', async () => {
   const table = uniqueName('sales');
@@ -191,6 +169,11 @@ test('another replica finishes the attempt of one that was killed, and no statem
   expect(await rowsOf(`SELECT * FROM ${table} ORDER BY step`)).toEqual([['after'], ['before'], ['during']]);
 });
 
+// They are in this file so that they share its context.
+describe.each(['sql-jobs/values', 'sql-jobs/dates', 'sql-overwrite/overwrites'])('%s', (suite) => {
+  jest.requireActual(`./${suite}`);
+});
+
 /** As if the run's timeout had come just after `happening`, before any scheduler had seen that. */
 async function timeOutAfter(runId, happening) {
   const scheduler = product.service('job-scheduler');
@@ -230,4 +213,9 @@ test('a job whose context Livy drops is unknown, even under a timeout, and leave
     await product.api.call(cancelRun, { params: { id } });
     await ended(id, 'cancelled');
   }
+});
+
+// Last, since it changes the keeper's settings.
+describe('sql-jobs/lakehouse', () => {
+  jest.requireActual('./sql-jobs/lakehouse');
 });

@@ -1,6 +1,6 @@
 import { mkdir, readdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { cancelStatement, closeSession, getStatement } from '@flintwheel/api';
+import { cancelStatement, closeSession, getStatement, submitStatement } from '@flintwheel/api';
 import { bindSql, prepareScript } from '@flintwheel/sql';
 import { fuzzing } from '@flintwheel/testing';
 import fc from 'fast-check';
@@ -195,6 +195,10 @@ describe('the statements API', () => {
       refusal(400, 'params.x'),
     );
     await expect(session.get('7')).rejects.toMatchObject(refusal(404, 'has no statement "7"'));
+    const latin1 = Buffer.from(JSON.stringify({ sql: "SELECT 'André'" }), 'latin1');
+    await expect(
+      session.api.call(submitStatement, { params: { handle: session.handle } }, { rawBody: latin1 }),
+    ).rejects.toMatchObject(refusal(400, 'not in UTF-8'));
     const escaped = await session.run('SET spark.sql.parser.escapedStringLiterals=true; SELECT :x', {
       params: { x: "'" },
     });
@@ -303,6 +307,25 @@ describe('the prompt', () => {
     expect(result.json()).toMatchObject({ items: [{ rows: [[1]] }, { state: 'failed' }] });
     expect(result.stderr).toContain('Line 2: [UNRESOLVED_COLUMN');
     expect((await sql("SELECT 1; SELECT 'a")).code).toBe(2);
+  });
+
+  test.each([
+    [Buffer.from("SELECT 1;\nSELECT 'André'", 'latin1'), 'Line 2 of the SQL is not in UTF-8'],
+    [Buffer.from('\uFEFFSELECT 1', 'utf16le'), 'Line 1 of the SQL is not in UTF-8'],
+    ['SELECT 1;\nSELECT\u00A02', 'Line 2 of the SQL holds a no-break space'],
+    ["SELECT 1;\nSELECT '${dt}'", 'write :dt'],
+  ])('runs nothing of piped text that Spark would misread: %#', async (script, message) => {
+    const { code, stdout, stderr } = await sql(script);
+    expect([code, stdout, stderr]).toEqual([2, '', expect.stringContaining(message)]);
+  });
+
+  test('refuses an argument that was not in UTF-8', async () => {
+    const results = await Promise.all([
+      sql('', '-e', "SELECT 'Andr\uFFFD'"),
+      sql('SELECT :who', '-p', 'who=Andr\uFFFD'),
+    ]);
+    for (const { code, stderr } of results)
+      expect([code, stderr]).toEqual([2, expect.stringContaining('UTF-8')]);
   });
 
   test('runs a guard on the rows that it does not show', async () => {

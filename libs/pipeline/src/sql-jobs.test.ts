@@ -95,3 +95,29 @@ describe('validation', () => {
     expect(complaints(withJob({ sql: 'SELECT 1', checks }))).toEqual([expect.stringContaining('Write :dt')]);
   });
 });
+
+describe("Spark's ${variable} in a job", () => {
+  const overwrite = "INSERT OVERWRITE t SELECT * FROM s WHERE dt = '${dt}'";
+
+  test('is refused at its line, also in a file', () => {
+    expect(complaints(`name: p\njobs:\n  a:\n    sql: |\n      SELECT 1;\n      ${overwrite}`)).toEqual([
+      expect.stringMatching(/^6: The SQL uses \$\{dt\}.*write :dt/),
+    ]);
+    expect(complaints(withJob({ sqlFile: './a.sql' }), { readFile: () => `\n${overwrite}` })).toEqual([
+      expect.stringMatching(/^2: .*write :dt/),
+    ]);
+  });
+
+  test.each([
+    { sql: overwrite, conf: { dt: '{{ dt }}' } },
+    { sql: `{% if dt %}SET dt = {{ dt }};{% endif %} ${overwrite}` },
+    { sql: `{{ prelude }} ${overwrite}` },
+    { sql: "SELECT '${{ dt }}'" },
+  ])('is accepted where it may have a value: %j', (job) =>
+    expect(complaints(withJob(job, { prelude: 'SET dt = 1;' }))).toEqual([]),
+  );
+});
+
+test('a no-break space in a job is named', () => {
+  expect(complaints(withJob({ sql: 'SELECT\u00A01' }))).toEqual([expect.stringContaining('no-break space')]);
+});

@@ -6,7 +6,7 @@ export interface CliOptions {
   cwd?: string;
   /** The command sees only these variables, and those that any program needs. */
   env?: Record<string, string | undefined>;
-  stdin?: string;
+  stdin?: string | Buffer;
 }
 
 export interface CliResult {

@@ -1,26 +1,10 @@
 // Every kind of overwrite, on twin tables: one through Flintwheel, and one through Spark alone.
-import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { cp, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { eventually, startProduct } from '../harness';
-import { connectTo, sleeping, startForSql, uniqueName } from '../harness/warm-sql';
+import { eventually } from '../harness';
+import { sleeping, uniqueName } from '../harness/warm-sql';
+import { inSession, lib, product } from '../sql-jobs/rig';
 import { inPlainSpark } from './plain-spark';
-
-let product, lib;
-
-beforeAll(async () => {
-  product = await startProduct({ services: { 'heartbeat-keeper': 1 }, kit: false, start: false });
-  await startForSql(...product.services);
-  lib = connectTo(product);
-  await lib.query('SELECT 1');
-});
-afterAll(() => lib.close());
-
-const inFlintwheel = (statements: string[]) =>
-  lib.spark.withSession({ cluster: 'default' }, async (session) => {
-    let last;
-    for (const statement of statements) last = await session.query(statement);
-    return last.rows;
-  });
 
 /** The first of its two tasks commits. */
 const FAILING = "SELECT CAST(if(id = 0, 7, raise_error('no good')) AS INT) AS n FROM range(0, 2, 1, 2)";
@@ -131,19 +115,24 @@ async function twin({ setUp, opening = [], write, read = 'SELECT * FROM $T' }: K
   const folder = join(product.dir, `${name} é`);
   const fill = (sql: string) => sql.replaceAll('$T', name).replaceAll('$D', folder);
   await inPlainSpark(lib, setUp.map(fill));
-  const ask = (sql: string) => inFlintwheel([...opening, sql].map(fill));
-  const isPartitioned = setUp.some((sql) => sql.includes('PARTITIONED'));
+  const questions = [
+    read,
+    ...(setUp.some((sql) => sql.includes('PARTITIONED')) ? ['SHOW PARTITIONS $T'] : []),
+    ...(setUp.some((sql) => sql.startsWith('ANALYZE')) ? ['DESCRIBE EXTENDED $T'] : []),
+  ];
   return {
     folder,
-    ask,
+    fill,
     write: (query: string) => run([...opening, write.replace('$Q', query)].map(fill)),
-    state: async () => ({
-      rows: (await ask(read)).map(String).sort(),
-      partitions: isPartitioned && (await ask('SHOW PARTITIONS $T')),
-      statistics: setUp.some((sql) => sql.startsWith('ANALYZE'))
-        ? (await ask('DESCRIBE EXTENDED $T')).filter(([key]) => key === 'Statistics')
-        : [],
-    }),
+    state: async () => {
+      const answers = (await inSession([...opening, ...questions].map(fill))).slice(opening.length);
+      const answerTo = (start: string) => answers[questions.findIndex((sql) => sql.startsWith(start))] ?? [];
+      return {
+        rows: answers[0].map(String).sort(),
+        partitions: answerTo('SHOW'),
+        statistics: answerTo('DESCRIBE').filter(([key]) => key === 'Statistics'),
+      };
+    },
   };
 }
 
@@ -152,29 +141,33 @@ async function leftovers(folder: string): Promise<string[]> {
   return (await readdir(folder, { recursive: true })).filter((path) => path.includes('.flintwheel'));
 }
 
-test.each(KINDS)('$name: a failure keeps the rows, and a success does what Spark does', async (kind) => {
-  const ours = await twin(kind, inFlintwheel);
-  const sparks = await twin(kind, (statements) => inPlainSpark(lib, statements));
-  const before = await ours.state();
-  expect(before.rows).not.toEqual([]);
+// Side by side, since each spends most of its time waiting for one short statement.
+test.concurrent.each(KINDS)(
+  '$name: a failure keeps the rows, and a success does what Spark does',
+  async (kind) => {
+    const ours = await twin(kind, inSession);
+    const sparks = await twin(kind, (statements) => inPlainSpark(lib, statements));
+    const before = await ours.state();
+    expect(before.rows).not.toEqual([]);
 
-  await expect(ours.write(FAILING)).rejects.toThrow('no good');
-  expect(await ours.state()).toEqual(before);
-  expect(await leftovers(ours.folder)).toEqual([]);
-  await expect(sparks.write(FAILING)).rejects.toThrow();
-  const { rows } = await sparks.state();
-  expect(before.rows.every((row) => rows.includes(row))).toBe(kind.safe ?? false);
+    await expect(ours.write(FAILING)).rejects.toThrow('no good');
+    expect(await ours.state()).toEqual(before);
+    expect(await leftovers(ours.folder)).toEqual([]);
+    await expect(sparks.write(FAILING)).rejects.toThrow();
+    const { rows } = await sparks.state();
+    expect(before.rows.every((row) => rows.includes(row))).toBe(kind.safe ?? false);
 
-  for (const query of [NEW_ROWS, NO_ROWS]) {
-    await Promise.all([ours.write(query), sparks.write(query)]);
-    const [after, expected] = await Promise.all([ours.state(), sparks.state()]);
-    expect(after).toEqual(expected);
-    expect(after.rows.some((row) => row.startsWith('7'))).toBe(query === NEW_ROWS);
-  }
-  expect(await leftovers(ours.folder)).toEqual([]);
-});
+    for (const query of [NEW_ROWS, NO_ROWS]) {
+      await Promise.all([ours.write(query), sparks.write(query)]);
+      const [after, expected] = await Promise.all([ours.state(), sparks.state()]);
+      expect(after).toEqual(expected);
+      expect(after.rows.some((row) => row.startsWith('7'))).toBe(query === NEW_ROWS);
+    }
+    expect(await leftovers(ours.folder)).toEqual([]);
+  },
+);
 
-const simple = (setUp: string[], write: string) => twin({ name: '', setUp, write }, inFlintwheel);
+const simple = (setUp: string[], write: string) => twin({ name: '', setUp, write }, inSession);
 
 test('IF NOT EXISTS leaves a partition alone, and a table may still not read itself', async () => {
   const parts = await simple(PARTS, 'INSERT OVERWRITE $T PARTITION (p = 1) IF NOT EXISTS $Q');
@@ -189,27 +182,55 @@ test('a swap that fails puts the old files back', async () => {
   const opening = [STATIC];
   const write = 'INSERT OVERWRITE $T SELECT n, 3 FROM ($Q)';
   const read = 'SELECT * FROM $T WHERE p < 3';
-  const ours = await twin({ name: '', setUp, opening, write, read }, inFlintwheel);
+  const ours = await twin({ name: '', setUp, opening, write, read }, inSession);
   await rm(join(ours.folder, 'way'), { recursive: true });
   await writeFile(join(ours.folder, 'way'), 'a file, where a folder must go');
   await expect(ours.write(NEW_ROWS)).rejects.toThrow('could not take the place of the old');
   expect((await ours.state()).rows).toEqual(['1,1', '2,2']);
 });
 
-test('a driver that is killed while it writes leaves the old rows, and the retry clears its files', async () => {
+test.each([
+  ['one partition', PARTS, 'INSERT OVERWRITE $T PARTITION (p = 1) $Q', ['2,2', '7,1', '8,1']],
+  ['a whole table', PLAIN, 'INSERT OVERWRITE $T $Q', ['7', '8']],
+])("an overwrite of %s leaves a running batch job's staged files be", async (_name, setUp, write, rows) => {
+  const ours = await simple(setUp, write);
+  const staged = join(ours.folder, 't', '.flintwheel-write-1');
+  await mkdir(staged);
+  await writeFile(join(staged, 'part-0'), 'rows');
+  await ours.write(NEW_ROWS);
+  expect((await ours.state()).rows).toEqual(rows);
+  expect(await readFile(join(staged, 'part-0'), 'utf8')).toBe('rows');
+});
+
+const hasCommittedTask = async (folder: string) =>
+  (await readdir(folder, { recursive: true })).some((path) => /task_.*part-/.test(path));
+
+test('a driver that is killed while it writes leaves the old rows, and nothing that a later write commits', async () => {
   const ours = await simple(PARTS, 'INSERT OVERWRITE $T PARTITION (p = 1) $Q');
-  const lost = ours.write(`SELECT 9 UNION ALL SELECT length(slept) FROM (${sleeping()})`).catch(String);
-  await lib.sleepersAre(1);
-  await eventually('a task to commit', async () =>
-    (await leftovers(ours.folder)).some((path) => /task_/.test(path)),
-  );
+  const appended = await simple(PLAIN, 'INSERT INTO $T $Q');
+  const appendedByOthers = await simple(PLAIN, 'INSERT INTO $T $Q');
+  const losses = [];
+  for (const table of [ours, appended]) {
+    losses.push(table.write(`SELECT 9 UNION ALL SELECT length(slept) FROM (${sleeping()})`).catch(String));
+    await eventually('a task to commit', () => hasCommittedTask(table.folder));
+  }
+  await lib.sleepersAre(2);
   const [context] = await lib.readyContexts();
   process.kill(await lib.python(context, 'sc._jvm.java.lang.ProcessHandle.current().pid()'), 'SIGKILL');
   // Livy may first fail the call that was under way, which a caller follows up as an outage.
-  expect(await lost).toMatch(/lost|answered 500/);
+  for (const lost of await Promise.all(losses)) expect(lost).toMatch(/lost|answered 500/);
 
   expect((await ours.state()).rows).toEqual(['1,1', '2,2']);
   await ours.write(NEW_ROWS);
   expect((await ours.state()).rows).toEqual(['2,2', '7,1', '8,1']);
   expect(await leftovers(ours.folder)).toEqual([]);
+
+  const temporary = ({ folder }) => join(folder, 't', '_temporary');
+  await cp(temporary(appended), temporary(appendedByOthers), { recursive: true });
+  await appended.write(NEW_ROWS);
+  await inPlainSpark(lib, [appendedByOthers.fill(`INSERT INTO $T ${NEW_ROWS}`)]);
+  for (const table of [appended, appendedByOthers]) {
+    expect((await table.state()).rows).toEqual(['1', '7', '8']);
+    expect(await hasCommittedTask(table.folder)).toBe(false);
+  }
 });
