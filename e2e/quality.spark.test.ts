@@ -3,6 +3,18 @@ import { useProduct } from './quality/spark';
 
 useProduct({ 'job-scheduler': 1, 'data-quality': 1, 'state-reconciler': 1, 'heartbeat-keeper': 1 });
 
-describe.each(['traps', 'counting', 'types', 'bad-input', 'command', 'gate'])('%s', (suite) => {
+const SUITES = [
+  'traps',
+  'counting',
+  'types',
+  'columns',
+  'text-files',
+  'bad-input',
+  'command',
+  'gate',
+  'as-the-job',
+];
+
+describe.each(SUITES)('%s', (suite) => {
   jest.requireActual(`./quality/${suite}`);
 });

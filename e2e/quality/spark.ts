@@ -13,7 +13,7 @@ const runtime = createRuntime(createLogger('test', 'error'));
 
 export function useProduct(services): void {
   beforeAll(async () => {
-    product = await startProduct({ services });
+    product = await startProduct({ services, settings: { FLINTWHEEL_SECRET_ERP: 'open-sesame' } });
     const db = createDatabase(product.settings.DATABASE_URL);
     runtime.onStop(() => db.$disconnect());
     const sessions = new SparkSessions(runtime, db, readClusters({ livyUrl: product.settings.LIVY_URL }));

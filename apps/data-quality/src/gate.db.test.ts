@@ -50,7 +50,7 @@ test('a later round uses the rules of its own version, and round 0 is not due', 
   expect(spark.sessions).toHaveLength(2);
 });
 
-test("checks run on the job's cluster, user, queue and zone, and with none of its other settings", async () => {
+test("checks run on the job's cluster, user, queue and zone, and with none of its settings that hide damage", async () => {
   const conf = { 'spark.sql.session.timeZone': '{{ zone }}', 'spark.sql.files.ignoreCorruptFiles': 'true' };
   await rig.define(
     'own',
@@ -75,6 +75,17 @@ test("checks run on the job's cluster, user, queue and zone, and with none of it
   await rechecked.update({ checkRound: 2, checkVersion: 2 });
   await rechecked.verdict(2);
   expect(spark.sessions[2].conf).toMatchObject({ 'spark.sql.session.timeZone': 'Asia/Tokyo' });
+});
+
+test("checks have their job's catalog and branch, and none of its secrets", async () => {
+  const seen = { 'spark.wap.branch': 'audit', 'spark.sql.catalog.lake': 'Lake' };
+  const conf = { ...seen, 'spark.sql.catalog.lake.token': '{{ secrets.LAKE }}' };
+  await rig.define('branch', { ...checksOf('lake.t'), conf });
+  const spark = scriptedSpark();
+  rig.startGate(spark, {}, { FLINTWHEEL_SECRET_LAKE: 'open-sesame' });
+  await (await rig.makeDue('branch')).verdict();
+  expect(spark.sessions).toMatchObject([{ conf: seen }]);
+  expect(JSON.stringify(spark.sessions)).not.toMatch(/open-sesame|lake.token/);
 });
 
 test('a slow check delays no other, and is stopped when its job is cancelled', async () => {

@@ -19,6 +19,8 @@ export interface GateOptions {
   sweepIntervalMs: number;
   /** For each cluster, so that one which hangs holds up no other. */
   roundsPerCluster: number;
+  /** Where contexts fetch a job's local jars. */
+  publicUrl?: string;
 }
 
 interface Running {
@@ -40,7 +42,7 @@ export class Gate {
     private readonly options: GateOptions,
   ) {
     this.claims = new Claims(db);
-    this.judge = new Judge(runtime, db, spark);
+    this.judge = new Judge(runtime, db, spark, options.publicUrl);
     runtime.onStop(() => this.stopAll());
     this.sweeping = loopWhileWork(
       runtime,

@@ -1,11 +1,13 @@
 import { type RulePlace, unrunnable, type Verdict } from '@flintwheel/checks';
 import type { Database } from '@flintwheel/database';
-import { type Params, renderChecks, RenderError, renderSql } from '@flintwheel/pipeline';
-import { Definitions, loadScope } from '@flintwheel/runs';
+import { type Params, renderChecks, RenderError } from '@flintwheel/pipeline';
+import { AttemptTokens, Definitions, loadScope } from '@flintwheel/runs';
 import type { Runtime } from '@flintwheel/service';
+import { SqlTextError } from '@flintwheel/sql';
 import type { Round } from './claims';
 import { type Point, pointOf, readHistory } from './history';
-import { runOnSpark, type Spark, ZONE_SETTING } from './run-on-spark';
+import { ranJob } from './ran-job';
+import { type CheckRequest, runOnSpark, type Spark } from './run-on-spark';
 
 /** After this many, a third is no bad luck: the data is the cause, and a person must look. */
 const SETBACKS_FORGIVEN = 2;
@@ -20,12 +22,15 @@ const refused = (cause: string): Judged => ({ verdict: unrunnable(cause), measur
 /** Runs the checks of one round, as its job's user, on its job's cluster and queue. */
 export class Judge {
   private readonly definitions: Definitions;
+  private readonly tokens: AttemptTokens;
 
   constructor(
     private readonly runtime: Runtime,
     private readonly db: Database,
     private readonly spark: Spark,
+    private readonly publicUrl: string | undefined,
   ) {
+    this.tokens = new AttemptTokens(db);
     this.definitions = new Definitions(db);
   }
 
@@ -34,7 +39,7 @@ export class Judge {
     try {
       return await this.run(round, signal);
     } catch (error) {
-      if (error instanceof RenderError) return refused(error.message);
+      if (error instanceof RenderError || error instanceof SqlTextError) return refused(error.message);
       throw error;
     }
   }
@@ -55,7 +60,7 @@ export class Judge {
     const verdict = await runOnSpark(runtime, this.spark, {
       ...renderChecks(definition, job, scope),
       target: { cluster: round.cluster, proxyUser: job.proxyUser, queue: job.queue },
-      timeZone: await this.zoneOf(run, round.job, partition),
+      ...(await this.launchOf(run, round, partition)),
       signal,
       history: (place, runs) => readHistory(db, pointAt(place), runs),
       isLastTry: round.setbacks >= SETBACKS_FORGIVEN,
@@ -66,20 +71,18 @@ export class Judge {
     };
   }
 
-  /**
-   * A filter such as `to_date(at) = :date` must mean the day that it meant to the job. So the zone is
-   * from the version that ran, also when the rules are from a later one.
-   */
-  private async zoneOf(
+  /** The job is that of the version that ran, also when the rules are from a later one. */
+  private async launchOf(
     run: { pipeline: string; version: number },
-    name: string,
+    { job: name, attemptId }: Round,
     partition: { id: string; params: Params },
-  ): Promise<string | undefined> {
-    const { definition } = await this.definitions.get(run.pipeline, run.version);
+  ): Promise<Pick<CheckRequest, 'job' | 'credentials'>> {
+    const { definition, files } = await this.definitions.get(run.pipeline, run.version);
     const job = definition.jobs.find((candidate) => candidate.name === name);
-    const zone = job?.conf[ZONE_SETTING];
-    if (!job || zone === undefined) return undefined;
+    if (!job) return {};
     const scope = await loadScope(this.db, this.runtime.secrets, partition, job);
-    return renderSql(definition, { ...job, kind: 'sql', sql: '', conf: { zone } }, scope).conf.zone;
+    const signature = await this.tokens.fileSignatureFor(attemptId);
+    const filesUrl = this.publicUrl && `${this.publicUrl}/v1/attempts/${attemptId}/files/${signature}`;
+    return { job: ranJob({ definition, job, scope, files, filesUrl }), credentials: [signature] };
   }
 }

@@ -2,12 +2,13 @@ import {
   type CheckOptions,
   OutageError,
   type Query,
-  runChecks,
-  SESSION_SETTINGS,
+  type RanJob,
+  runChecksOf,
   Setback,
   type TableCheck,
   unrunnable,
   type Verdict,
+  type WithSession,
 } from '@flintwheel/checks';
 import { storableText } from '@flintwheel/database';
 import type { Runtime } from '@flintwheel/service';
@@ -16,15 +17,15 @@ import { SparkError, type SparkSession, type SparkSessions, type Target } from '
 /** The longest answer is a table's list of columns. */
 const MAX_ROWS = 10_000;
 
-export const ZONE_SETTING = 'spark.sql.session.timeZone';
-
 export type Spark = Pick<SparkSessions, 'withSession'>;
 
-export interface CheckRequest extends Omit<CheckOptions, 'query' | 'now'> {
+export interface CheckRequest extends Omit<CheckOptions, 'now'> {
   checks: TableCheck[];
   target: Target;
-  /** The cluster's by default, as for a job. */
-  timeZone?: string;
+  /** The job whose tables these are. Without one, they are read under the cluster's settings. */
+  job?: RanJob;
+  /** To be masked beside the service's secrets. */
+  credentials?: string[];
   signal?: AbortSignal;
 }
 
@@ -41,8 +42,8 @@ const queryIn =
   };
 
 /** Spark's errors and the samples can hold anything. */
-function cleaned({ secrets }: Runtime, verdict: Verdict): Verdict {
-  const clean = (text: string) => storableText(secrets.mask(text));
+function cleaned({ secrets }: Runtime, verdict: Verdict, credentials?: string[]): Verdict {
+  const clean = (text: string) => storableText(secrets.mask(text, credentials));
   const rules = verdict.rules.map(({ samples, samplesError, ...rule }) => ({
     ...rule,
     message: clean(rule.message),
@@ -54,20 +55,19 @@ function cleaned({ secrets }: Runtime, verdict: Verdict): Verdict {
   return { ...verdict, summary: clean(verdict.summary), rules };
 }
 
-/** Runs checks in a fresh session, which sees the files as they are now. Throws OutageError. */
+/** Runs checks in fresh sessions, which see the files as they are now. Throws OutageError. */
 export async function runOnSpark(runtime: Runtime, spark: Spark, request: CheckRequest): Promise<Verdict> {
-  const { checks, target, timeZone, signal, ...options } = request;
-  const conf = { ...SESSION_SETTINGS, ...(timeZone !== undefined && { [ZONE_SETTING]: timeZone }) };
+  const { checks, target, job, credentials, signal, ...options } = request;
+  const withSession: WithSession = (conf, use) =>
+    spark.withSession({ ...target, conf, signal }, (session) => use(queryIn(session)));
   try {
-    const verdict = await spark.withSession({ ...target, conf, signal }, (session) =>
-      runChecks(checks, { ...options, query: queryIn(session), now: runtime.clock.now() }),
-    );
-    return cleaned(runtime, verdict);
+    const verdict = await runChecksOf(job, checks, { ...options, withSession, now: runtime.clock.now() });
+    return cleaned(runtime, verdict, credentials);
   } catch (error) {
     if (!(error instanceof SparkError)) throw error;
     if (error.kind === 'outage') throw new OutageError(error.message);
     // A scan can be what kills its context, and each try would then take other sessions with it.
     if (error.kind === 'context-lost' && !options.isLastTry) throw new Setback(error.message);
-    return cleaned(runtime, unrunnable(error.message));
+    return cleaned(runtime, unrunnable(error.message), credentials);
   }
 }

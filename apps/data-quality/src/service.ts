@@ -6,6 +6,7 @@ import { Bus, decodeEvent, kafkaSettings, startConsumer } from '@flintwheel/mess
 import {
   combinedSetting,
   durationSetting,
+  httpUrlSetting,
   type ServiceDefinition,
   wholeNumberSetting,
 } from '@flintwheel/service';
@@ -18,6 +19,7 @@ const settings = {
   ...databaseSettings,
   ...kafkaSettings,
   clusters: combinedSetting(clustersOf),
+  FLINTWHEEL_PUBLIC_URL: httpUrlSetting.optional(),
   FLINTWHEEL_POLL_INTERVAL: durationSetting('1s'),
   FLINTWHEEL_CHECKS_AT_ONCE: wholeNumberSetting(1, 10_000).default(64),
 };
@@ -36,6 +38,7 @@ export const dataQuality: ServiceDefinition<typeof settings> = {
     const gate = new Gate(service, db, spark, {
       sweepIntervalMs: settings.FLINTWHEEL_POLL_INTERVAL,
       roundsPerCluster: settings.FLINTWHEEL_CHECKS_AT_ONCE,
+      publicUrl: settings.FLINTWHEEL_PUBLIC_URL,
     });
     serveChecks(service, spark, clusters);
 

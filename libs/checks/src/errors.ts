@@ -9,6 +9,11 @@ export class RuleError extends Error {
   ) {
     super(message);
   }
+
+  /** For a problem that quotes nothing from the data. */
+  static plain(problem: string): RuleError {
+    return new RuleError(problem, problem);
+  }
 }
 
 /** Spark accepted the rule and then failed on the data, so the cause may quote a value. */

@@ -33,8 +33,9 @@ function outcomeOf(rule: Rule, { status }: Finding): { outcome: Outcome; blockin
 }
 
 function publicWordsFor(error: RuleError, readsFiles: boolean): string {
-  if (error instanceof RowError) return 'hit an error in the data, which its result names';
-  const cause = readsFiles ? error.withoutData : error.message;
+  const isInRow = error instanceof RowError;
+  if (isInRow && !error.withoutData) return 'hit an error in the data, which its result names';
+  const cause = readsFiles || isInRow ? error.withoutData : error.message;
   return cause === undefined ? 'could not run, for a cause that its result names' : `could not run: ${cause}`;
 }
 

@@ -1,7 +1,8 @@
 import { RuleError } from './errors';
 import type { RuleResult } from './result';
 import type { Row, Spark } from './spark';
-import { allOf, type Table } from './table';
+import { allOf } from './sql-text';
+import type { Table } from './table';
 
 /** What a rule is planned against. */
 export interface Scope {

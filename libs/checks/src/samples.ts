@@ -17,7 +17,7 @@ export async function takeSamples(
 ): Promise<Pick<RuleResult, 'samples' | 'samplesError'>> {
   const rows = await orRuleError(async () => {
     // Postgres cannot store NUL.
-    const cells = (await table.key(columns)).map(
+    const cells = (await Promise.all(columns.map((name) => table.any(name)))).map(
       (column) => `replace(left(${asText(column.sql)}, ${CELL_LENGTH}), chr(0), '␀')`,
     );
     return spark.rows(`SELECT ${cells.join(', ')} FROM (${failingRows}) LIMIT ${limit}`);

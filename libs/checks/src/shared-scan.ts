@@ -6,13 +6,15 @@ import { asText, countWhere, type Plan } from './plan';
 import type { Row, Spark } from './spark';
 import type { Table } from './table';
 
-type Scanned = Map<Plan, Row | RuleError>;
+export type Aggregating = Pick<Plan, 'aggregates'>;
+
+type Scanned = Map<Aggregating, Row | RuleError>;
 
 /** Tries the plans together and, on failure, each half. Gives the plans that fail alone. */
 async function isolate(
-  plans: Plan[],
-  attempt: (plans: Plan[]) => Promise<unknown>,
-): Promise<[Plan, RuleError][]> {
+  plans: Aggregating[],
+  attempt: (plans: Aggregating[]) => Promise<unknown>,
+): Promise<[Aggregating, RuleError][]> {
   const [first] = plans;
   if (!first) return [];
   const error = await orRuleError(() => attempt(plans));
@@ -23,13 +25,13 @@ async function isolate(
   return (await Promise.all(halves.map((half) => isolate(half, attempt)))).flat();
 }
 
-const aggregatesOf = (plans: Plan[]) => [...new Set(plans.flatMap((plan) => plan.aggregates ?? []))];
+const aggregatesOf = (plans: Aggregating[]) => [...new Set(plans.flatMap((plan) => plan.aggregates ?? []))];
 
-export async function scanTogether(spark: Spark, table: Table, allPlans: Plan[]): Promise<Scanned> {
+export async function scanTogether(spark: Spark, table: Table, allPlans: Aggregating[]): Promise<Scanned> {
   const scanned: Scanned = new Map();
-  const selectFor = (plans: Plan[]) => table.select(aggregatesOf(plans).map(asText).join(', '));
+  const selectFor = (plans: Aggregating[]) => table.select(aggregatesOf(plans).map(asText).join(', '));
 
-  async function scan(plans: Plan[]): Promise<void> {
+  async function scan(plans: Aggregating[]): Promise<void> {
     const aggregates = aggregatesOf(plans);
     const [row = []] = await spark.rows(selectFor(plans));
     if (row.length !== aggregates.length) throw new RuleError('its brackets do not pair up');
@@ -38,7 +40,7 @@ export async function scanTogether(spark: Spark, table: Table, allPlans: Plan[])
       scanned.set(plan, plan.aggregates?.map((aggregate) => cells.get(aggregate) ?? null) ?? []);
   }
 
-  const dryRun = (plans: Plan[]) => spark.describe(selectFor(plans));
+  const dryRun = (plans: Aggregating[]) => spark.describe(selectFor(plans));
 
   const plans = allPlans.filter((plan) => plan.aggregates);
   if (plans.length === 0 || !((await orRuleError(() => scan(plans))) instanceof RuleError)) return scanned;
@@ -51,6 +53,6 @@ export async function scanTogether(spark: Spark, table: Table, allPlans: Plan[])
   const counted = await orRuleError(() => spark.rows(table.select(asText(countWhere()))));
   const failures =
     counted instanceof RuleError ? sound.map((plan) => [plan, counted] as const) : await isolate(sound, scan);
-  for (const [plan, error] of failures) scanned.set(plan, new RowError(error.message));
+  for (const [plan, error] of failures) scanned.set(plan, new RowError(error.message, error.withoutData));
   return scanned;
 }

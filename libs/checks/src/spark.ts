@@ -21,6 +21,8 @@ export const SESSION_SETTINGS = {
   'spark.sql.csv.parser.columnPruning.enabled': 'false',
   'spark.sql.csv.filterPushdown.enabled': 'false',
   'spark.sql.json.filterPushdown.enabled': 'false',
+  // Spark would cut the type of a struct after 25 fields.
+  'spark.sql.debug.maxToStringFields': '100000',
 };
 
 const STATEMENTS_AT_ONCE = 4;
@@ -50,6 +52,9 @@ const OUTAGE = new RegExp(
   ].join('|'),
 );
 
+const MISSING_CLASS =
+  /ClassNotFound|NoClassDefFound|class .*not found|(not|to) (find|load).* class|DATA_SOURCE_NOT_FOUND|find (the )?data source|suitable driver|for scheme/i;
+
 const TASK_FAILURE = /Job aborted due to stage failure/;
 
 /** Spark's sentence and its root cause, without the plan, the stack, and positions in SQL that the user never wrote. */
@@ -73,11 +78,23 @@ function failureOf(error: string, isLastTry: boolean): Error {
   return new RuleError(cause, cause.startsWith('[PATH_NOT_FOUND]') ? cause : undefined);
 }
 
+type Send = (sql: string) => Promise<Row[]>;
+
+/** Tables that this session does not see as the job did: those whose plan matches. */
+export interface BlindSpot {
+  plan: RegExp;
+  reason: string;
+}
+
 /** The session in which one list of checks runs. The same SQL is sent only once. */
 export class Spark {
+  readonly blindSpots: BlindSpot[] = [];
+  /** Whether a statement has failed for want of what a jar might bring. */
+  missesClass = false;
   private readonly limit = pLimit(STATEMENTS_AT_ONCE);
   private readonly answers = new Map<string, Promise<Row[]>>();
   private views = 0;
+  private send: Send = (sql) => this.limit(() => this.ask(sql));
   private interruption: Error | undefined;
 
   constructor(
@@ -99,9 +116,20 @@ export class Spark {
   }
 
   rows(sql: string): Promise<Row[]> {
-    const answer = this.answers.get(sql) ?? this.limit(() => this.ask(sql));
+    const answer = this.answers.get(sql) ?? this.send(sql);
     this.answers.set(sql, answer);
     return answer;
+  }
+
+  /** For a statement whose effect depends on those before it. It is sent each time. */
+  run(sql: string): Promise<Row[]> {
+    return this.send(sql);
+  }
+
+  /** Every later statement goes through `around`, which may change it, repeat it or explain its error. */
+  intercept(around: (sql: string, send: Send) => Promise<Row[]>): void {
+    const inner = this.send;
+    this.send = (sql) => around(sql, inner);
   }
 
   /** The columns of a query. It reads no data, and fails on any SQL that Spark would refuse. */
@@ -115,13 +143,11 @@ export class Spark {
     const rows = await orRuleError(() => this.rows(select));
     if (!(rows instanceof RuleError)) return rows[0] ?? [];
     await this.describe(select);
-    throw new RowError(rows.message);
+    throw new RowError(rows.message, rows.withoutData);
   }
 
-  async createView(using: string): Promise<string> {
-    const name = `flintwheel_checked_${++this.views}`;
-    await this.rows(`CREATE OR REPLACE TEMPORARY VIEW ${name} USING ${using}`);
-    return name;
+  newViewName(): string {
+    return `flintwheel_checked_${++this.views}`;
   }
 
   private async ask(sql: string): Promise<Row[]> {
@@ -130,6 +156,7 @@ export class Spark {
       const answer = await this.query(sql);
       if ('rows' in answer)
         return answer.rows.map((row) => row.map((cell) => (typeof cell === 'string' ? cell : null)));
+      this.missesClass ||= MISSING_CLASS.test(answer.error);
       throw failureOf(answer.error, this.isLastTry);
     } catch (error) {
       if (error instanceof Error && !(error instanceof RuleError)) this.interruption = error;

@@ -90,7 +90,14 @@ export function serveFiles({ service, db, definitions, tokens }: Scheduler): voi
     if (folder === KIT_FOLDER)
       return response.sendFile(name, { root: join(projectRoot(), 'dist', 'job-kit') });
 
-    const attempt = await db.attempt.findUnique({ where: { id, endedAt: null }, select: { run: true } });
+    // The attempt's checks may need its jars.
+    const isBeingChecked = {
+      run: { jobs: { some: { attemptId: id, state: 'checking', blocked: false } } },
+    } as const;
+    const attempt = await db.attempt.findUnique({
+      where: { id, OR: [{ endedAt: null }, isBeingChecked] },
+      select: { run: true },
+    });
     const stored = attempt && (await definitions.get(attempt.run.pipeline, attempt.run.version));
     if (!stored || !Object.values(stored.files).includes(folder)) throw refusal;
     const { sizeBytes } = await db.storedFile.findUniqueOrThrow({ where: { sha256: folder } });

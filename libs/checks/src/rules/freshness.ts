@@ -5,7 +5,7 @@ import { TIMES, type Column } from '../column';
 import type { RuleOf } from '../definition/rules';
 import { RuleError } from '../errors';
 import { countAt, countWhere, type Plan, type Scope } from '../plan';
-import { allOf } from '../table';
+import { allOf } from '../sql-text';
 import { describeEmpty } from './failing-rows';
 
 /** Clocks differ a little. */

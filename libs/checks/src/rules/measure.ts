@@ -4,7 +4,7 @@ import { isInteger, NUMBERS, type Column } from '../column';
 import type { Measure } from '../definition/rules';
 import { RuleError } from '../errors';
 import { countAt, countWhere, type Plan, type Scope } from '../plan';
-import { allOf } from '../table';
+import { allOf } from '../sql-text';
 import { quotient } from '../wording';
 import type { Fraction } from './bounds';
 import { describeEmpty } from './failing-rows';

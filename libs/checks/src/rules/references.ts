@@ -2,7 +2,8 @@ import type { Column } from '../column';
 import type { RuleOf } from '../definition/rules';
 import { RuleError } from '../errors';
 import { asText, countAt, countWhere, type Plan, type Scope } from '../plan';
-import { allOf, Table } from '../table';
+import { allOf } from '../sql-text';
+import { Table } from '../table';
 import { judgeRows } from './failing-rows';
 
 /** Spark would join text with a number as doubles, and find parents that are not there. */
@@ -19,6 +20,7 @@ export async function planReferences(
   { spark, table, filter }: Scope,
 ): Promise<Plan> {
   const parent = await Table.open(spark, rule);
+  if (parent.refusal) throw parent.refusal;
   const [key, parentKey] = await Promise.all([table.key(rule.references), parent.key(rule.column)]);
   key.forEach((column, index) => refuseMismatch(column, parentKey[index]));
 
