@@ -21,7 +21,7 @@ async function keeperOn({ url }, conf: Record<string, string>) {
 
 it('keeps a table in the metastore after its context has been drained', async () => {
   const table = uniqueName('kpi');
-  const sql = `CREATE TABLE ${table} AS SELECT 7 AS n`;
+  const sql = `CREATE TABLE ${table} USING parquet AS SELECT 7 AS n`;
   await define(product, { name: 'kpi', jobs: { make: { sql } } });
   await product.waitForRun((await product.run('kpi')).id, 'succeeded', PATIENCE_MS);
 
