@@ -1,4 +1,5 @@
-import { dirname, join } from 'node:path';
+import fs from 'node:fs';
+import { join } from 'node:path';
 import { startHarness } from './test-support/harness';
 import { afterThreeWriters, failedOnPurpose, runCases, stagingIn } from './test-support/side-by-side';
 
@@ -44,6 +45,14 @@ const OTHERS = [
     { a: 10, b: 20 },
   ],
   [
+    'an append is seen in a partition that was dropped meanwhile',
+    'dropped_partition append',
+    both,
+    { a: 10, b: 20 },
+  ],
+  ['of two overwrites of a table, the later is seen', 'dropped_partition overwrite', both, { a: 10 }],
+  ['any value names one partition', 'odd_partitions', ['succeeded', 2], { 'a b:c/d%20=#?': 1, null: 1 }],
+  [
     'a write whose staging is deleted fails, and shows no rows',
     'staging_deleted',
     [expect.stringMatching(/was removed during the write/)],
@@ -86,18 +95,46 @@ test.each(OTHERS)('%s', (_, name, outcomes, rows) => {
   expect(results[name]).toEqual({ outcomes, rows, staging: [] });
 });
 
-test('a JVM job whose disk fails or whose driver dies while it publishes is undone', async () => {
-  kit.buildJar('Writes');
-  const folder = join(kit.directory, 'jvm', 'table');
-  const tablesAfter = async (...steps) => {
-    const conf = { 'spark.hadoop.fs.file.impl': 'Writes$Disk', 'spark.sql.shuffle.partitions': '1' };
-    const { log } = await kit.run({ file: kit.urlOf('job.jar'), args: [folder, ...steps], conf });
-    return [...log.matchAll(/^table (.*)$/gm)].map(([, counts]) => counts);
+describe('a JVM job', () => {
+  const at = (name) => join(kit.directory, 'jvm', name);
+  const run = async (...steps) => {
+    const conf = { 'spark.hadoop.fs.file.impl': 'Writes$Disk' };
+    const { log } = await kit.run({ file: kit.urlOf('job.jar'), args: steps.map(at), conf });
+    return { log, tables: [...log.matchAll(/^table (.*)$/gm)].map(([, counts]) => counts) };
   };
-  expect(await tablesAfter('append:v1', 'append:v2:fail', 'overwrite:v3:fail', 'overwrite:v4:die')).toEqual(
-    Array(3).fill('[[v1,6]]'),
-  );
-  expect(stagingIn(folder)).toContainEqual(expect.stringMatching(/journal$/));
-  expect(await tablesAfter('append:v5')).toEqual(['[[v1,6], [v5,6]]']);
-  expect(stagingIn(dirname(folder))).toEqual([]);
+  let dying;
+  let next;
+
+  beforeAll(async () => {
+    kit.buildJar('Writes');
+    const failures = ['table:append:v2:fail', 'table:overwrite:v3:fail', 'table:overwrite:v4:tear'];
+    [dying] = await Promise.all([
+      run('table:append:v1', ...failures, 'table:overwrite:v5:die'),
+      run('mixed:append:v1', 'mixed:overwrite:v2:die'),
+    ]);
+    dying.staging = stagingIn(at('table'));
+    fs.writeFileSync(at('mixed/late.csv'), 'late\n');
+    next = await run('table:append:v6', 'granted:ignore:v1:closed', 'mixed:append:v3');
+  }, 600_000);
+
+  test('whose store fails while it publishes leaves the old rows', () => {
+    expect(dying.tables).toEqual(Array(4).fill('{v1=6}'));
+  });
+
+  test('whose driver dies while it publishes is undone by the next write', () => {
+    expect(dying.staging).toContainEqual(expect.stringMatching(/journal$/));
+    expect(next.tables[0]).toBe('{v1=6, v6=6}');
+    expect(stagingIn(at('table'))).toEqual([]);
+  });
+
+  test('is refused where the files of a dead overwrite meet those of a writer without the kit', () => {
+    const [, old] = /has written there since\. The rows from before are in file:(\S+)\. Move back/.exec(
+      next.log,
+    );
+    expect(fs.readdirSync(old, { recursive: true }).filter((name) => name.endsWith('.csv'))).toHaveLength(6);
+  });
+
+  test('writes a new path whose parent is closed to it', () => {
+    expect(next.tables[1]).toBe('{v1=6}');
+  });
 });

@@ -29,7 +29,7 @@ export async function runCases(kit, cases: string[], conf = {}) {
   );
 }
 
-/** Each day has one old row. Day a then gets 10 rows and day b 20, and a third write fails. */
+/** Each day has one old row. Day a then gets 10 rows and day b 20, and the write of day c fails. */
 export const afterThreeWriters = (name: string) => ({
   outcomes: ['succeeded', 'succeeded', failedOnPurpose],
   rows: name.includes('append') ? { a: 11, b: 21, c: 1 } : { a: 10, b: 20, c: 1 },

@@ -127,7 +127,7 @@ def outcome(action, *arguments):
 
 
 def three_writers(api, mode, file_format):
-    """While one writes day a, another writes day b, and a third fails in the middle of day b."""
+    """While one writes day a, another fails in the middle of day c, and a third writes day b."""
     spark.conf.set("spark.sql.sources.partitionOverwriteMode", "static" if api == "sql" else "dynamic")
     table = Table(file_format, is_registered=api != "save")
     if table.is_registered:
@@ -135,8 +135,8 @@ def three_writers(api, mode, file_format):
     old = spark.sql("VALUES (0L, 'a'), (0L, 'b'), (0L, 'c')").toDF("id", "day").coalesce(1)
     table.write(old, "insertInto" if table.is_registered else "save", "append")
     slow = Paused(lambda frame: table.write(frame, api, mode, "a"), "a", 10)
+    failed = outcome(table.write, failing("c"), api, mode, "c")
     quick = outcome(table.write, rows("b", 20), api, mode, "b")
-    failed = outcome(table.write, failing("b"), api, mode, "b")
     return table, [slow.finish(), quick, failed]
 
 
@@ -171,6 +171,23 @@ def whole_overwrite():
     after_failure = table.counts()
     overwrite = outcome(table.write, rows("b", 20), "save", "overwrite")
     return table, [failed, after_failure, overwrite, append.finish()]
+
+
+def dropped_partition(mode):
+    """An overwrite of the whole table drops day a, which another write is just computing."""
+    table = Table().create()
+    table.write(rows("a", 2).union(rows("b", 2)), "insertInto", "append")
+    slow = Paused(lambda frame: table.write(frame, "insertInto", mode), "a", 10)
+    return table, [outcome(table.write, rows("b", 20), "insertInto", "overwrite"), slow.finish()]
+
+
+def odd_partitions():
+    table = Table().create()
+    days = spark.sql("VALUES (1L, 'a b:c/d%20=#?'), (2L, NULL)").toDF("id", "day")
+    return table, [
+        outcome(table.write, days, "insertInto", "append"),
+        spark.sql(f"SHOW PARTITIONS {table.name}").count(),
+    ]
 
 
 def staging_deleted():

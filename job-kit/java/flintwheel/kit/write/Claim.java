@@ -96,11 +96,17 @@ final class Claim {
   }
 
   private void undo(Writer dead) throws IOException {
-    // A journal is a list of renames, which this user must not make at another user's word.
-    String user = fileSystem.getFileStatus(staging.suffix(TURN)).getOwner();
-    if (!dead.entries.values().stream().allMatch(entry -> user.equals(entry.getOwner()))) return;
-    new Swap(fileSystem, dead.staging).undo();
-    Writer.remove(fileSystem, dead.staging, dead.entries.keySet());
+    Swap swap = new Swap(fileSystem, dead.staging);
+    if (swap.isUnfinished()) {
+      // A journal is a list of renames, which this user must not make at another user's word.
+      String user = fileSystem.getFileStatus(dead.staging).getOwner();
+      if (!user.equals(fileSystem.getFileStatus(staging.suffix(TURN)).getOwner())) {
+        throw new IOException("A write of the user " + user + " to " + writers + " broke off halfway, so nothing "
+            + "was written. Run a job that writes there as " + user + ", which undoes " + dead.staging + ".");
+      }
+      swap.undo();
+    }
+    writers.remove(dead);
   }
 
   private void beat() {

@@ -25,11 +25,16 @@ final class StagedWrite {
   private final SaveMode mode;
   /** How many partition columns a static overwrite names. It replaces the folder at that depth. */
   private final int replacedDepth;
+  /** Null unless a catalog lists them. */
+  private final Partitions partitions;
+  private final boolean wasAbsent;
   private final Claim claim;
   private final List<Path> replaced;
   /** Each place, and the staged folder that goes there. */
   private final Map<Path, Path> incoming = new LinkedHashMap<>();
   private final List<Path> filled = new ArrayList<>();
+  /** For each folder that gets files, its partition in the catalog, as `a=1/b=2`. */
+  private final Map<Path, String> partitionAt = new LinkedHashMap<>();
 
   StagedWrite(FileSystem fileSystem, Path target, String jobId, boolean isDynamic, List<Path> toDelete)
       throws IOException, InterruptedException {
@@ -42,10 +47,12 @@ final class StagedWrite {
     InsertIntoHadoopFsRelationCommand insert = Statement.currentInsert();
     mode = insert == null ? SaveMode.Append : insert.mode();
     replacedDepth = mode == SaveMode.Overwrite && !isDynamic ? insert.staticPartitions().size() : NO_DEPTH;
-    if (insert != null && insert.catalogTable().isEmpty()) TableCreation.refuseIfOvertaken();
+    partitions = insert == null ? null : Partitions.trackedFor(insert);
+    TableCreation.refuseIfOvertaken();
 
     Writers writers = Writers.of(fileSystem, target);
     writers.clearAwayTheDead();
+    wasAbsent = !fileSystem.exists(target);
     claim = writers.stage();
   }
 
@@ -78,31 +85,57 @@ final class StagedWrite {
     claim.takeTurn();
     // A driver that is told to stop lets the swap finish.
     synchronized (claim) {
-      boolean isTaken = (mode == SaveMode.ErrorIfExists || mode == SaveMode.Ignore) && fileSystem.exists(target);
-      if (isTaken && mode == SaveMode.ErrorIfExists) {
+      boolean mustBeFirst = mode == SaveMode.ErrorIfExists || mode == SaveMode.Ignore;
+      if (!mustBeFirst || Swap.isVacant(fileSystem, target)) {
+        swapIn();
+        if (hasSummary) summarize(conf);
+      } else if (mode == SaveMode.ErrorIfExists) {
         throw new FileAlreadyExistsException(target + " has been made by another writer meanwhile, so nothing "
             + "was written. To add to it or replace it, set the mode to append or overwrite.");
       }
-      if (!isTaken) new Swap(fileSystem, claim.staging).perform(jobId, replaced, incoming, filled);
-      if (!isTaken && hasSummary) summarize(conf);
-      claim.close();
+      // Spark is still to add and drop partitions.
+      if (partitions != null) Statement.current().holdToTheEnd(claim);
+      else claim.close();
     }
   }
 
   void abandon() {
     claim.abandon();
+    if (!wasAbsent || !claim.staging.getParent().equals(target)) return;
+    try {
+      if (Swap.list(fileSystem, target).isEmpty()) fileSystem.delete(target, false);
+    } catch (IOException failure) {
+      Background.log("the empty folder " + target + " could not be removed (" + failure + ").");
+    }
+  }
+
+  private void swapIn() throws IOException, ReflectiveOperationException {
+    // Another writer's overwrite may have dropped a partition that Spark still believes to be there.
+    List<String> vacant = new ArrayList<>();
+    for (Map.Entry<Path, String> folder : partitionAt.entrySet()) {
+      if (Swap.isVacant(fileSystem, folder.getKey())) vacant.add(folder.getValue());
+    }
+    Swap swap = new Swap(fileSystem, claim.staging);
+    swap.perform(jobId, replaced, incoming, filled);
+    if (!vacant.isEmpty()) partitions.add(vacant);
+    swap.commit();
   }
 
   private void survey(Path staged, Path place, int depth) throws IOException {
     boolean hasFiles = false;
     for (FileStatus child : fileSystem.listStatus(staged)) {
       Path path = child.getPath();
-      if (child.isDirectory()) survey(path, new Path(place, path.getName()), depth + 1);
+      // A task that lost a race with its twin may have written on.
+      if (depth == 0 && path.getName().equals("_temporary")) fileSystem.delete(path, true);
+      else if (child.isDirectory()) survey(path, new Path(place, path.getName()), depth + 1);
       // A dynamic overwrite of Spark's own leaves no _SUCCESS either.
       else if (isDynamic && depth == 0) fileSystem.delete(path, false);
       else hasFiles = true;
     }
     if (hasFiles) filled.add(place);
+    if (hasFiles && depth > 0 && partitions != null) {
+      partitionAt.put(place, target.toUri().relativize(place.toUri()).getPath());
+    }
     if (isDynamic ? hasFiles : depth == replacedDepth) replaced.add(place);
   }
 

@@ -16,7 +16,7 @@ final class Statement {
   static {
     // Spark's listeners may miss an end, when their queue is full.
     Background.every(WATCH_MS, TimeUnit.MILLISECONDS, () -> HELD.forEach((claim, statement) -> {
-      if (statement.plan() == null && HELD.remove(claim) != null) claim.close();
+      if (statement.hasEnded() && HELD.remove(claim) != null) claim.close();
     }));
   }
 
@@ -43,10 +43,10 @@ final class Statement {
     return plan instanceof InsertIntoHadoopFsRelationCommand ? (InsertIntoHadoopFsRelationCommand) plan : null;
   }
 
-  /** Null once it has ended. */
+  /** As it is being carried out; null once it has ended. */
   Object plan() {
     QueryExecution execution = SQLExecution.getQueryExecution(id);
-    return execution == null ? null : execution.analyzed();
+    return execution == null ? null : execution.optimizedPlan();
   }
 
   void holdToTheEnd(Claim claim) {
@@ -56,6 +56,10 @@ final class Statement {
   /** A statement must not wait for itself. */
   boolean hasTurnAmong(Writers writers) {
     return HELD.entrySet().stream().anyMatch(held -> held.getValue().id == id && held.getKey().hasTurnAmong(writers));
+  }
+
+  private boolean hasEnded() {
+    return SQLExecution.getQueryExecution(id) == null;
   }
 
   private static Statement namedBy(String property) {

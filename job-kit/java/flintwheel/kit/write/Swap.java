@@ -51,27 +51,35 @@ final class Swap {
     List<Path> outgoing = contentsOf(replaced);
     try (DataOutputStream stream = fileSystem.create(journal)) {
       stream.writeUTF(jobId);
+      write(stream, replaced);
       write(stream, outgoing);
       write(stream, filled);
     }
     for (int index = 0; index < outgoing.size(); index++) move(fileSystem, outgoing.get(index), aside(index));
     for (Map.Entry<Path, Path> folder : incoming.entrySet()) {
-      fileSystem.mkdirs(folder.getKey().getParent());
-      merge(folder.getValue(), folder.getKey());
+      Path place = folder.getKey();
+      if (!fileSystem.exists(place)) fileSystem.mkdirs(place.getParent());
+      merge(folder.getValue(), place);
     }
+  }
+
+  void commit() throws IOException {
     if (!fileSystem.delete(journal, false)) throw removed();
   }
 
-  /**
-   * Takes back an unfinished swap, and may be repeated. It removes only that write's own files, and puts
-   * old ones back only where nothing else has been written since.
-   */
+  boolean isUnfinished() throws IOException {
+    return fileSystem.exists(journal);
+  }
+
+  /** Takes back an unfinished swap: removes that write's own files, and puts the old ones back. */
   void undo() throws IOException {
     String jobId;
+    List<Path> replaced;
     List<Path> outgoing;
     List<Path> filled;
     try (DataInputStream stream = new DataInputStream(new BufferedInputStream(fileSystem.open(journal)))) {
       jobId = stream.readUTF();
+      replaced = read(stream);
       outgoing = read(stream);
       filled = read(stream);
     } catch (FileNotFoundException | EOFException | ChecksumException notBegun) {
@@ -82,14 +90,34 @@ final class Swap {
         if (file.getPath().getName().contains(jobId)) delete(file.getPath());
       }
     }
+    if (!list(fileSystem, old).isEmpty()) refuseIfWrittenSince(replaced);
     for (int index = 0; index < outgoing.size(); index++) {
-      Path place = outgoing.get(index);
-      if (!fileSystem.exists(aside(index)) || holdsFiles(place)) continue;
-      delete(place);
-      fileSystem.mkdirs(place.getParent());
-      move(fileSystem, aside(index), place);
+      if (fileSystem.exists(aside(index))) putBack(fileSystem.getFileStatus(aside(index)), outgoing.get(index));
     }
     delete(journal);
+  }
+
+  /** Nobody can tell whether a writer that took no turn meant to add to the old rows, or to replace them. */
+  private void refuseIfWrittenSince(List<Path> places) throws IOException {
+    long begunMs = fileSystem.getFileStatus(journal).getModificationTime();
+    for (Path place : places) {
+      if (!holdsRowsNewerThan(begunMs, place)) continue;
+      throw new IOException("An overwrite of " + place + " broke off, and something without the job kit has "
+          + "written there since. The rows from before are in " + old + ". Move back those that you need, "
+          + "delete " + old.getParent() + ", and run the job again.");
+    }
+  }
+
+  /** An object store renames a folder file by file, so a part of it may never have left. */
+  private void putBack(FileStatus aside, Path place) throws IOException {
+    if (!fileSystem.exists(place)) {
+      fileSystem.mkdirs(place.getParent());
+      move(fileSystem, aside.getPath(), place);
+    } else if (aside.isDirectory()) {
+      for (FileStatus child : fileSystem.listStatus(aside.getPath())) {
+        putBack(child, place.suffix("/" + child.getPath().getName()));
+      }
+    }
   }
 
   /** A folder goes whole, unless some writer works in it. */
@@ -131,11 +159,19 @@ final class Swap {
     if (staged.getParent().equals(place)) delete(staged);
   }
 
-  private boolean holdsFiles(Path path) throws IOException {
+  private boolean holdsRowsNewerThan(long epochMs, Path path) throws IOException {
     for (FileStatus child : list(fileSystem, path)) {
-      if (!child.isDirectory() || holdsFiles(child.getPath())) return true;
+      if (isWork(child) || isMarker(child)) continue;
+      boolean isNewer =
+          child.isDirectory() ? holdsRowsNewerThan(epochMs, child.getPath()) : child.getModificationTime() > epochMs;
+      if (isNewer) return true;
     }
     return false;
+  }
+
+  /** Whether the path holds nothing that any writer has finished. */
+  static boolean isVacant(FileSystem fileSystem, Path path) throws IOException {
+    return list(fileSystem, path).stream().allMatch(Swap::isWork);
   }
 
   private Path aside(int index) {

@@ -16,6 +16,7 @@ import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.execution.command.CreateDataSourceTableAsSelectCommand;
 import org.apache.spark.sql.types.StructType;
 import scala.Product;
 import scala.runtime.AbstractFunction1;
@@ -48,10 +49,10 @@ public final class TableCreation extends AbstractFunction1<SparkSessionExtension
   /** For a script that sets spark.sql.extensions itself, and so drops this one. By now it is too late to append. */
   static void refuseIfOvertaken() throws IOException, InterruptedException {
     Statement statement = Statement.outermost();
-    Object command = statement.plan();
-    if (!createsTable(command)) return;
+    Object command = statement == null ? null : statement.plan();
+    if (!(command instanceof CreateDataSourceTableAsSelectCommand)) return;
     CatalogTable table = part(command, CatalogTable.class);
-    if (existsInItsTurn(SparkSession.active(), statement, table)) {
+    if (!wasThere(table) && existsInItsTurn(SparkSession.active(), statement, table)) {
       throw new IOException("Another job has just created " + table.qualifiedName() + ", so nothing was written. "
           + "Run this job again. Jobs wait for each other here, unless their code sets spark.sql.extensions: "
           + "move that setting to the job's conf.");
@@ -69,7 +70,7 @@ public final class TableCreation extends AbstractFunction1<SparkSessionExtension
       if (isManaged && !catalog.tableExists(table.identifier())) existsInItsTurn(session, statement, table);
       return command;
     }
-    boolean wasThere = table.schema().length() > 0;
+    boolean wasThere = wasThere(table);
     // A Hive table is registered first, and dropped with everybody's rows if its creator then fails.
     if (wasThere && !command.getClass().getSimpleName().contains("Hive")) return command;
     boolean exists = existsInItsTurn(session, statement, table);
@@ -116,6 +117,11 @@ public final class TableCreation extends AbstractFunction1<SparkSessionExtension
     return exists;
   }
 
+  /** Spark gives the command a table's columns only if it has found the table. */
+  private static boolean wasThere(CatalogTable table) {
+    return table.schema().length() > 0;
+  }
+
   private static List<Object> layout(CatalogTable table, StructType schema) {
     String format = table.provider().get().toLowerCase(Locale.ROOT);
     // partitionColumnNames has another type in Scala 2.13.
@@ -124,7 +130,7 @@ public final class TableCreation extends AbstractFunction1<SparkSessionExtension
   }
 
   private static boolean createsTable(Object plan) {
-    return plan != null && COMMANDS.matcher(plan.getClass().getSimpleName()).matches();
+    return COMMANDS.matcher(plan.getClass().getSimpleName()).matches();
   }
 
   /** By its type, since these commands order and name their parts differently. */

@@ -136,7 +136,7 @@ final class Writers {
     return writers;
   }
 
-  private void remove(Writer dead) {
+  void remove(Writer dead) {
     try {
       Writer.remove(fileSystem, dead.staging, dead.entries.keySet());
     } catch (IOException failure) {
