@@ -92,3 +92,14 @@ test("a job's overwrite keeps its partition, and works with the var that the fai
   await ended(await run(':day'), 'succeeded');
   expect(await partitions()).toEqual(['7,20261230']);
 });
+
+test("Hive's own formats are judged alike, and so is a partition column of numbers", async () => {
+  await rows(`CREATE TABLE $P_hive (n INT) PARTITIONED BY (day STRING, number INT) STORED AS textfile;
+    ALTER TABLE $P_hive ADD PARTITION (day = '2026/12/30', number = 20261230)`);
+  const insert = (spec: string) => rows(`INSERT OVERWRITE $P_hive PARTITION (${spec}) SELECT 1`);
+  await expect(insert('day = :date, number = 1')).rejects.toThrow("date: '%Y/%m/%d'");
+  await expect(insert("day = 'a', number = :date")).rejects.toThrow(DAY_VAR);
+  await expect(
+    rows('CREATE TABLE $T_hive STORED AS textfile AS SELECT id FROM $T WHERE compact = :date'),
+  ).rejects.toThrow(DAY_VAR);
+});

@@ -59,8 +59,8 @@ class Execution:
     def prepare(self, parsed: Any, sql: str) -> tuple[Any, dict[str, str]]:
         """The plan to run, and the settings to run it under."""
         partitions = Partitions(self.jvm, self.spark, parsed)
-        analyzed = self.analyze(parsed)
         partitions.refuse_misfit_dates(sql)
+        analyzed = self.analyze(parsed)
         is_spent = TextDates(self.jvm, self.spark).check(analyzed)
         # In dynamic mode, Iceberg and Delta keep the old rows of a partition that gets no new ones.
         conf = {OVERWRITE_MODE: "static"} if partitions.covers_all_of(analyzed) else {}
