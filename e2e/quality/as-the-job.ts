@@ -104,6 +104,10 @@ test("checks use a batch job's catalog, branch and local jar, and say what they 
     'spark = SparkSession.builder.getOrCreate()',
     'spark.conf.unset("spark.wap.branch")',
     `spark.sql("${create('lake.db.d')}")`,
+    `spark.sql("${create('lake.db.e')}")`,
+    `spark.sql("${create('lake.db.f')}")`,
+    'spark.conf.set("spark.wap.branch", "chosen_in_code")',
+    `spark.sql("INSERT INTO lake.db.e VALUES (2, -5)")`,
     'spark.conf.set("spark.wap.branch", "audit")',
     `spark.sql("${merge('lake.db.d')}")`,
   ];
@@ -119,11 +123,21 @@ test("checks use a batch job's catalog, branch and local jar, and say what they 
       'spark.sql.catalog.erp.url': 'jdbc:derby:memory:erp;password={{ secrets.ERP }}',
       'spark.cleaner.periodicGC.interval': '1h',
     },
-    checks: [positive('lake.db.d'), positive('erp.db.orders'), positive(`${db}.shared`)],
+    checks: [
+      'lake.db.d',
+      'lake.db.e',
+      'lake.db.e.branch_chosen_in_code',
+      'lake.db.f',
+      'erp.db.orders',
+      `${db}.shared`,
+    ].map(positive),
   };
   expect(await resultsOf('batch-branch', { load }, { 'load.py': script.join('\n') })).toMatchObject({
     load: [
       oneOfTwoFails,
+      error(/code last wrote lake.db.e on a branch/),
+      oneOfTwoFails,
+      { outcome: 'pass' },
       error(/spark.sql.catalog.erp.url holds a secret/),
       error(/spark.sql.catalogImplementation is not that of the context/),
     ],

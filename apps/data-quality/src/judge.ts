@@ -83,6 +83,8 @@ export class Judge {
     const scope = await loadScope(this.db, this.runtime.secrets, partition, job);
     const signature = await this.tokens.fileSignatureFor(attemptId);
     const filesUrl = this.publicUrl && `${this.publicUrl}/v1/attempts/${attemptId}/files/${signature}`;
-    return { job: ranJob({ definition, job, scope, files, filesUrl }), credentials: [signature] };
+    const attempt = await this.db.attempt.findUnique({ where: { id: attemptId }, select: { appId: true } });
+    const appId = attempt?.appId ?? undefined;
+    return { job: ranJob({ definition, job, scope, files, filesUrl, appId }), credentials: [signature] };
   }
 }

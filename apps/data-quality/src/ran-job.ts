@@ -22,9 +22,10 @@ export interface Launched {
   files: Record<string, string>;
   /** Under which the scheduler serves the attempt's local files, if this service knows. */
   filesUrl: string | undefined;
+  appId: string | undefined;
 }
 
-function ranBatch({ definition, scope, files, filesUrl }: Launched, job: BatchJob): RanJob {
+function ranBatch({ definition, scope, files, filesUrl, appId }: Launched, job: BatchJob): RanJob {
   const marker = randomUUID();
   const rendered = renderBatch(
     definition,
@@ -42,6 +43,7 @@ function ranBatch({ definition, scope, files, filesUrl }: Launched, job: BatchJo
   };
   return {
     kind: 'batch',
+    appId,
     conf: rendered.conf,
     holdsSecret: (value) => value.includes(marker),
     jars: (rendered.jars ?? []).map((path, index) => jarOf(job.jars[index] ?? '', path)),

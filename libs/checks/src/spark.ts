@@ -86,9 +86,16 @@ export interface BlindSpot {
   reason: string;
 }
 
+/** The application of a batch job, and the Iceberg branch that its `conf` names. */
+export interface Writer {
+  appId: string;
+  branch: string | undefined;
+}
+
 /** The session in which one list of checks runs. The same SQL is sent only once. */
 export class Spark {
   readonly blindSpots: BlindSpot[] = [];
+  writer: Writer | undefined;
   /** Whether a statement has failed for want of what a jar might bring. */
   missesClass = false;
   private readonly limit = pLimit(STATEMENTS_AT_ONCE);

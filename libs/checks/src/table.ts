@@ -7,7 +7,7 @@ import { describeTable } from './sources/catalog';
 import { sampleFiles } from './sources/file-layouts';
 import { defineView, formatOf, givenOptions, type Reader, readerOf } from './sources/reader';
 import { TEXT_FORMATS, TextFiles } from './sources/text-files';
-import { vetTable } from './sources/vet';
+import { vetQuery, vetTable } from './sources/vet';
 import type { Spark } from './spark';
 import { allOf, isSameName, partsOf, quoteDotted, quoteParts } from './sql-text';
 import { fieldsOf } from './type-text';
@@ -42,6 +42,7 @@ async function openFiles(spark: Spark, source: Source, filter: string | undefine
   const columns = await columnsOf(spark, relation);
   const guard = await text?.guard(columns);
   await columnsOf(spark, relation, filter);
+  if (spark.blindSpots.length > 0) await vetQuery(spark, `SELECT * FROM ${relation}`);
   return { relation, reader, columns, guard };
 }
 

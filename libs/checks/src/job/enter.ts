@@ -38,6 +38,7 @@ async function compareMetastore(spark: Spark, { metastore }: JobView): Promise<v
 export async function enter(spark: Spark, view: JobView, jars: JarSource[]): Promise<string[]> {
   if (view.refusal) throw RuleError.plain(view.refusal);
   spark.blindSpots.push(...view.blindSpots);
+  spark.writer = view.writer;
   spark.intercept((sql, send) =>
     send(sql).catch((error: unknown) => {
       const closed = Object.entries(view.closedCatalogs).find(

@@ -40,10 +40,12 @@ export interface Script {
 }
 
 /** Leaves a variable that only the cluster knows. */
-function substitute(sql: string, settings: Settings): string {
+function substitute(sql: string, settings: Settings, outer: string[] = []): string {
   if (settings['spark.sql.variable.substitute']?.toLowerCase() === 'false') return sql;
   return sql.replace(VARIABLE, (whole, name: string) =>
-    Object.hasOwn(settings, name) ? (settings[name] ?? '') : whole,
+    Object.hasOwn(settings, name) && !outer.includes(name)
+      ? substitute(settings[name] ?? '', settings, [...outer, name])
+      : whole,
   );
 }
 

@@ -45,6 +45,11 @@ describe('a script', () => {
     expect(viewOf(script(sql)).refusal).toMatch(reason);
   });
 
+  test('fills in a variable whose value holds another', () => {
+    const job = script(`${on('${a}')}; INSERT INTO t VALUES (1)`, { a: 'x${b}', b: 'y' });
+    expect(viewOf(job).conf['spark.wap.branch']).toBe('xy');
+  });
+
   test('gives the zone that was set last', () => {
     const [zone, setting] = ["SET TIME ZONE 'Asia/Tokyo'", 'SET spark.sql.session.timeZone=UTC'];
     expect(viewOf(script(`USE a; ${setting}; ${zone}`)).statements).toEqual(['USE a', zone]);

@@ -15,6 +15,7 @@ export type RanJob =
       jars: Jar[];
       /** The job's own, which may bundle a catalog or a format. */
       applicationJar?: Jar;
+      appId?: string;
     };
 
 export interface Sitting {
@@ -31,6 +32,10 @@ export interface Sitting {
 /** A batch job's jar, or a script's own `ADD JAR`. */
 export type JarSource = Jar | { statement: string };
 
+/** A context would look for a private package in the public repositories. */
+const OWN_REPOSITORIES = ['spark.jars.ivySettings', 'spark.jars.repositories'];
+const UNSHARED_JARS = [...OWN_REPOSITORIES, 'spark.driver.extraClassPath'];
+
 const listIn = (value = '') =>
   value
     .split(',')
@@ -39,9 +44,7 @@ const listIn = (value = '') =>
 
 function jarsInConf(conf: Settings): Jar[] {
   const excludes = listIn(conf['spark.jars.excludes']).join(',');
-  // A context would look for a private package in the public repositories.
-  const isPrivate = conf['spark.jars.ivySettings'] ?? conf['spark.jars.repositories'];
-  const packages = isPrivate ? [] : listIn(conf['spark.jars.packages']);
+  const packages = OWN_REPOSITORIES.some((key) => key in conf) ? [] : listIn(conf['spark.jars.packages']);
   return [
     ...listIn(conf['spark.jars']).map((uri) => ({ uri, name: uri })),
     ...packages.map((name) => ({ uri: `ivy://${name}${excludes && `?exclude=${excludes}`}`, name })),
@@ -59,6 +62,13 @@ function batchSitting(job: RanJob & { kind: 'batch' }, checks: TableCheck[]): Si
   const settings = sessionSettingsOf(job.conf);
   const secretKeys = Object.entries(settings).flatMap(([key, value]) => (job.holdsSecret(value) ? key : []));
   const view = viewOfSettings(settings, { secretKeys, isBatch: true });
+  if (job.appId) view.writer = { appId: job.appId, branch: view.conf['spark.wap.branch'] };
+  const unshared = UNSHARED_JARS.find((key) => key in job.conf);
+  if (unshared) {
+    view.hints.push(
+      `if it needs a jar of the job's ${unshared}, list that in jars or in FLINTWHEEL_CONTEXT_CONF`,
+    );
+  }
   const libraries = [...job.jars, ...jarsInConf(job.conf)];
   return {
     checks: [...checks.keys()],
@@ -74,10 +84,12 @@ function scriptSittings(job: RanJob & { kind: 'sql' }, checks: TableCheck[]): Si
   for (const [index, { table }] of checks.entries()) {
     const { settings, statements } = script.momentFor(table);
     const view = { ...viewOfSettings(settings), statements };
-    const placing = Object.entries(view.conf).filter(([key]) => /^(spark\.(sql|wap)|fs)\./.test(key));
+    const placing = Object.entries(view.conf).filter(
+      ([key, value]) => /^(spark\.(sql|wap)|fs)\./.test(key) && value !== job.conf[key],
+    );
     const [variable] = /\$\{[^\s}]+\}/.exec([placing, statements].flat(2).join(' ')) ?? [];
     const branch = script.branchLeftBehind(table);
-    if (variable && !Object.values(job.conf).some((value) => value.includes(variable))) {
+    if (variable) {
       view.refusal = `the job's SET or USE reads ${variable}, which checks cannot know; give the value in its conf`;
     } else if (branch !== undefined) {
       view.refusal = `the job wrote ${table} on the branch ${branch} and then elsewhere; write each branch in a job of its own`;

@@ -1,4 +1,4 @@
-import type { BlindSpot } from '../spark';
+import type { BlindSpot, Writer } from '../spark';
 
 export type Settings = Record<string, string>;
 
@@ -20,6 +20,7 @@ export interface JobView {
   /** For each catalog that the session must not use, why. */
   closedCatalogs: Record<string, string>;
   blindSpots: BlindSpot[];
+  writer?: Writer;
   /** Why no rule at all can be judged. */
   refusal?: string;
   /** What the session lacks that may be the cause, if a table cannot be read. */

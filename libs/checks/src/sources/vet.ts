@@ -2,6 +2,7 @@
 import { orRuleError, RuleError } from '../errors';
 import type { Spark } from '../spark';
 import { analyzedPlan, describeTable, refuseSkippedLines, textTablesIn } from './catalog';
+import { refuseUnseenSnapshot } from './iceberg';
 
 const READS_A_TABLE = /\b(FROM|JOIN|TABLE)\b(?!\s+checked\s*(WHERE|GROUP|\)|;|$))/i;
 
@@ -21,6 +22,9 @@ export async function vetTable(spark: Spark, relation: string): Promise<RuleErro
   const needsPlan = isView || spark.blindSpots.length > 0;
   const plan = needsPlan ? await analyzedPlan(spark, `SELECT * FROM ${relation}`) : '';
   refuseBlindSpots(spark, plan);
+  if (spark.writer && description.details.get('Provider') === 'iceberg') {
+    await refuseUnseenSnapshot(spark, relation, spark.writer);
+  }
   const refusal = await orRuleError(async () => {
     refuseSkippedLines(relation, description);
     await refuseTextTables(spark, plan);
