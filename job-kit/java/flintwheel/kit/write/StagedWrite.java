@@ -48,7 +48,7 @@ final class StagedWrite {
     mode = insert == null ? SaveMode.Append : insert.mode();
     replacedDepth = mode == SaveMode.Overwrite && !isDynamic ? insert.staticPartitions().size() : NO_DEPTH;
     partitions = insert == null ? null : Partitions.trackedFor(insert);
-    TableCreation.refuseIfOvertaken();
+    if (insert == null || insert.catalogTable().isEmpty()) TableCreation.refuseIfOvertaken(target);
 
     Writers writers = Writers.of(fileSystem, target);
     writers.clearAwayTheDead();

@@ -3,6 +3,7 @@ package flintwheel.kit.write;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import org.apache.spark.SparkContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.SQLExecution;
@@ -21,20 +22,25 @@ final class Statement {
   }
 
   private final long id;
+  private final long outermostId;
 
-  private Statement(long id) {
+  private Statement(long id, long outermostId) {
     this.id = id;
+    this.outermostId = outermostId;
   }
 
   /** Null outside any. */
   static Statement current() {
-    return namedBy("spark.sql.execution.id");
+    SparkContext context = SparkSession.active().sparkContext();
+    String id = context.getLocalProperty("spark.sql.execution.id");
+    String outermostId = context.getLocalProperty("spark.sql.execution.root.id");
+    if (id == null) return null;
+    return new Statement(Long.parseLong(id), Long.parseLong(outermostId == null ? id : outermostId));
   }
 
-  /** From Spark 3.4 on, a CREATE TABLE AS runs its write as a statement within itself. */
-  static Statement outermost() {
-    Statement root = namedBy("spark.sql.execution.root.id");
-    return root == null ? current() : root;
+  /** From Spark 3.4 on, a command that creates a table runs its write as a statement within itself. */
+  Statement outermost() {
+    return new Statement(outermostId, outermostId);
   }
 
   static InsertIntoHadoopFsRelationCommand currentInsert() {
@@ -55,15 +61,14 @@ final class Statement {
 
   /** A statement must not wait for itself. */
   boolean hasTurnAmong(Writers writers) {
-    return HELD.entrySet().stream().anyMatch(held -> held.getValue().id == id && held.getKey().hasTurnAmong(writers));
+    return HELD.entrySet().stream().anyMatch(held -> contains(held.getValue()) && held.getKey().hasTurnAmong(writers));
+  }
+
+  private boolean contains(Statement other) {
+    return other.id == id || other.outermostId == id;
   }
 
   private boolean hasEnded() {
     return SQLExecution.getQueryExecution(id) == null;
-  }
-
-  private static Statement namedBy(String property) {
-    String id = SparkSession.active().sparkContext().getLocalProperty(property);
-    return id == null ? null : new Statement(Long.parseLong(id));
   }
 }

@@ -16,7 +16,6 @@ import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
-import org.apache.spark.sql.execution.command.CreateDataSourceTableAsSelectCommand;
 import org.apache.spark.sql.types.StructType;
 import scala.Product;
 import scala.runtime.AbstractFunction1;
@@ -29,6 +28,9 @@ import scala.runtime.BoxedUnit;
 public final class TableCreation extends AbstractFunction1<SparkSessionExtensions, BoxedUnit> {
   private static final Pattern COMMANDS =
       Pattern.compile("(Optimized)?Create(DataSource|Hive|)Table(AsSelect)?Command");
+  /** From Spark 4.1 on, saveAsTable runs the first within the second. */
+  private static final List<String> WRITES_FIRST =
+      Arrays.asList("CreateDataSourceTableAsSelectCommand", "SaveAsV1TableCommand");
 
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
@@ -47,12 +49,14 @@ public final class TableCreation extends AbstractFunction1<SparkSessionExtension
   }
 
   /** For a script that sets spark.sql.extensions itself, and so drops this one. By now it is too late to append. */
-  static void refuseIfOvertaken() throws IOException, InterruptedException {
-    Statement statement = Statement.outermost();
-    Object command = statement == null ? null : statement.plan();
-    if (!(command instanceof CreateDataSourceTableAsSelectCommand)) return;
+  static void refuseIfOvertaken(Path target) throws IOException, InterruptedException {
+    Statement current = Statement.current();
+    Object command = current == null ? null : current.outermost().plan();
+    if (command == null || !WRITES_FIRST.contains(command.getClass().getSimpleName())) return;
+    SparkSession session = SparkSession.active();
     CatalogTable table = part(command, CatalogTable.class);
-    if (!wasThere(table) && existsInItsTurn(SparkSession.active(), statement, table)) {
+    if (wasThere(table) || !placeOf(session, table).equals(target)) return;
+    if (existsInItsTurn(session, current.outermost(), table)) {
       throw new IOException("Another job has just created " + table.qualifiedName() + ", so nothing was written. "
           + "Run this job again. Jobs wait for each other here, unless their code sets spark.sql.extensions: "
           + "move that setting to the job's conf.");
@@ -98,10 +102,8 @@ public final class TableCreation extends AbstractFunction1<SparkSessionExtension
   private static boolean existsInItsTurn(SparkSession session, Statement statement, CatalogTable table)
       throws IOException, InterruptedException {
     SessionCatalog catalog = session.sessionState().catalog();
-    Path given = new Path(
-        table.storage().locationUri().isDefined() ? table.location() : catalog.defaultTablePath(table.identifier()));
-    FileSystem fileSystem = given.getFileSystem(session.sessionState().newHadoopConf());
-    Path place = fileSystem.makeQualified(given);
+    Path place = placeOf(session, table);
+    FileSystem fileSystem = place.getFileSystem(session.sessionState().newHadoopConf());
     Writers creators = Writers.creating(fileSystem, place);
     if (place.isRoot() || statement.hasTurnAmong(creators)) return catalog.tableExists(table.identifier());
 
@@ -115,6 +117,13 @@ public final class TableCreation extends AbstractFunction1<SparkSessionExtension
     boolean exists = catalog.tableExists(table.identifier());
     if (exists) claim.close();
     return exists;
+  }
+
+  private static Path placeOf(SparkSession session, CatalogTable table) throws IOException {
+    boolean isGiven = table.storage().locationUri().isDefined();
+    SessionCatalog catalog = session.sessionState().catalog();
+    Path path = new Path(isGiven ? table.location() : catalog.defaultTablePath(table.identifier()));
+    return path.getFileSystem(session.sessionState().newHadoopConf()).makeQualified(path);
   }
 
   /** Spark gives the command a table's columns only if it has found the table. */
