@@ -93,9 +93,10 @@ describe('on a cluster without a metastore', () => {
         `INSERT OVERWRITE DIRECTORY '${path}' USING parquet SELECT 1 AS n;
        CREATE TEMPORARY VIEW files AS SELECT * FROM parquet.\`${path}\`;
        CREATE NAMESPACE lake.sales; CREATE TABLE lake.sales.a AS SELECT * FROM files;
-       USE lake.sales; CREATE TABLE b AS SELECT n + 1 AS n FROM a; SELECT * FROM b`,
+       USE lake.sales; CREATE TABLE b AS SELECT n + 1 AS n FROM a;
+       INSERT INTO IDENTIFIER('lake.sales.b') SELECT 3; SELECT * FROM b ORDER BY n`,
       ),
-    ).toEqual([[2]]);
+    ).toEqual([[2], [3]]);
 
     // Iceberg's catalog in front of Spark's keeps Iceberg's tables, and passes the others on.
     await fronted.rows(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -9,6 +10,19 @@ from . import date_forms
 from .jvm import Jvm, items
 
 COMPARISONS = ("EqualTo", "EqualNullSafe", "LessThan", "LessThanOrEqual", "GreaterThan", "GreaterThanOrEqual")
+DATE_FUNCTIONS = (
+    *(
+        "AddMonths",
+        "DateAdd",
+        "DateDiff",
+        "DateSub",
+        "LastDay",
+        "MonthsBetween",
+        "TruncDate",
+        "TruncTimestamp",
+    ),
+    *("DateFormatClass", "DayOfMonth", "DayOfWeek", "DayOfYear", "Month", "Quarter", "WeekOfYear", "Year"),
+)
 WHOLE_NUMBERS = ("byte", "short", "integer", "long")
 # Spark cuts '1.5' to 1, and makes NULL of '2026-12-30'.
 UNREAD_AS_WHOLE_NUMBER = r"^\s*[+-]?\d*\.\d*[1-9]\d*\s*$|^\s*\d{4}-\d\d"
@@ -20,30 +34,47 @@ class Conversion(NamedTuple):
     text: Any
     type_name: str
     misread: str
+    # If any value matches this, the column is in order.
+    unless: str | None = None
 
 
 class Comparisons:
-    def __init__(self, jvm: Jvm) -> None:
+    def __init__(self, jvm: Jvm, has_iso_text: bool) -> None:
         self.jvm = jvm
-        self.cast_pattern = jvm.tree_pattern("CAST")
+        self.has_iso_text = has_iso_text
+        # Each call into the JVM takes time, so only the parts that hold one of these are walked.
+        self.signs = ("CAST", "BINARY_COMPARISON", "IN") if has_iso_text else ("CAST",)
         self.written_cast = jvm.Cast.USER_SPECIFIED_CAST()
 
     def within(self, expression: Any) -> Iterator[Conversion]:
         """Leaves out those inside its subqueries."""
-        waiting = [expression]
+        waiting = [(expression, False)]
         while waiting:
-            node = waiting.pop()
-            if not node.containsPattern(self.cast_pattern):
+            node, is_compared = waiting.pop()
+            if not any(node.containsPattern(self.jvm.tree_pattern(sign)) for sign in self.signs):
                 continue
             kind, children = node.nodeName(), items(node.children())
-            if kind in COMPARISONS:
+            if kind in COMPARISONS or (is_compared and kind in DATE_FUNCTIONS):
                 yield from self.of_comparison(children)
             elif kind == "In":
                 yield from self.as_text(children[:1], children[1:])
             elif kind == "InSubquery":
                 for value, column in zip(children, self.columns_of(node.query().plan())):
                     yield from self.as_text([value], [column])
-            waiting += children
+            compares = kind in (*COMPARISONS, "In")
+            if compares and self.has_iso_text:
+                yield from self.with_iso_text(children)
+            waiting += [(child, is_compared or compares) for child in children]
+
+    def with_iso_text(self, sides: list[Any]) -> Iterator[Conversion]:
+        if sides[0].dataType().typeName() != "string":
+            return
+        columns = [side for side in sides[:2] if not side.foldable()]
+        constant = next((side.eval(None) for side in sides[:2] if side.foldable()), None)
+        form = constant and re.fullmatch(date_forms.ISO_TEXT, constant.toString())
+        if form and columns:
+            type_name = "date" if form[1] else "month"
+            yield Conversion(columns[0], type_name, date_forms.COMPACT_TEXT, unless=f"^{date_forms.ISO_TEXT}")
 
     def of_set_operation(self, plan: Any) -> Iterator[Conversion]:
         for left, right in zip(self.columns_of(plan.left()), self.columns_of(plan.right())):
@@ -76,6 +107,8 @@ class Comparisons:
                     yield Conversion(text, "date", date_forms.UNLIKE_PRINTED_DATE)
                 elif printed & {"timestamp", "timestamp_ntz"}:
                     yield Conversion(text, "timestamp", date_forms.UNLIKE_PRINTED_TIMESTAMP)
+                elif printed & set(WHOLE_NUMBERS) and text.foldable():
+                    yield Conversion(text, "whole number", UNREAD_AS_WHOLE_NUMBER)
 
     def implicit_cast(self, expression: Any) -> tuple[str, str]:
         """The types that it converts from and to. Both are empty unless it is a cast that Spark has added."""

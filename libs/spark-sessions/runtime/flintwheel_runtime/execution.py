@@ -33,7 +33,7 @@ class Execution:
 
     def read(self, parsed: Any) -> Any:
         analyzed = self.analyze(parsed)
-        if TextDates(self.jvm, self.spark).check(analyzed):
+        if TextDates(self.jvm, self.spark, analyzed).check():
             analyzed = self.analyze(parsed)
         return self.jvm.Dataset.ofRows(self.spark, analyzed)
 
@@ -61,7 +61,7 @@ class Execution:
         partitions = Partitions(self.jvm, self.spark, parsed)
         partitions.refuse_misfit_dates(sql)
         analyzed = self.analyze(parsed)
-        is_spent = TextDates(self.jvm, self.spark).check(analyzed)
+        is_spent = TextDates(self.jvm, self.spark, analyzed).check()
         # In dynamic mode, Iceberg and Delta keep the old rows of a partition that gets no new ones.
         conf = {OVERWRITE_MODE: "static"} if partitions.covers_all_of(analyzed) else {}
         if conf or is_spent:

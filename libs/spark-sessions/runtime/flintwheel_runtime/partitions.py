@@ -23,12 +23,7 @@ class Partitions:
         self.targets = Targets(jvm, spark)
         while kind_of(parsed) == "UnresolvedWith":
             parsed = parsed.child()
-        if kind_of(parsed) == "PlanWithUnresolvedIdentifier":
-            name = jvm.PythonUtils.toSeq(self.targets.name_in(parsed))
-            # Later releases of Spark 3.5 keep the query outside the builder, in a third field.
-            query = [parsed.children()] if parsed.productArity() == 3 else []
-            parsed = parsed.planBuilder().apply(name, *query)
-        self.plan = parsed
+        self.plan = self.targets.with_name(parsed)
 
     def named(self) -> list[tuple[str, str | None]]:
         """Each column that is given a value, in lower case, with that value."""

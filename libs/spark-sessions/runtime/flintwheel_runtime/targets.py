@@ -43,6 +43,14 @@ class Targets:
             return items(self.spark.sessionState().sqlParser().parseMultipartIdentifier(text))
         return items(plan.nameParts() if kind == "UnresolvedIdentifier" else plan.multipartIdentifier())
 
+    def with_name(self, plan: Any) -> Any:
+        """The command behind `IDENTIFIER(…)`, or the plan as it is."""
+        if kind_of(plan) != "PlanWithUnresolvedIdentifier":
+            return plan
+        # Later releases of Spark 3.5 keep the query outside the builder, in a third field.
+        query = [plan.children()] if plan.productArity() == 3 else []
+        return plan.planBuilder().apply(self.jvm.PythonUtils.toSeq(self.name_in(plan)), *query)
+
     def keys_of(self, name: list[str]) -> list[str]:
         if len(name) == 2 and name[0].lower() in FILE_FORMATS and "/" in name[1]:
             return [self.location(self.jvm.Path(name[1]))]

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from py4j.java_gateway import JavaObject
 
 from .comparisons import COMPARISONS, Comparisons, Conversion
-from .date_forms import mismatch
-from .jvm import Jvm, StatementError, items
+from .date_forms import ISO_TEXT, mismatch
+from .jvm import Jvm, StatementError, items, plan_text
 
 
 class Surroundings(NamedTuple):
@@ -25,15 +25,16 @@ class Surroundings(NamedTuple):
 
 
 class TextDates:
-    def __init__(self, jvm: Jvm, spark: Any) -> None:
+    def __init__(self, jvm: Jvm, spark: Any, analyzed: Any) -> None:
         self.jvm = jvm
         self.spark = spark
-        self.comparisons = Comparisons(jvm)
-        self.searched: set[tuple[int, str, str]] = set()
+        self.analyzed = analyzed
+        self.comparisons = Comparisons(jvm, has_iso_text=bool(re.search(ISO_TEXT, plan_text(analyzed))))
+        self.searched: dict[tuple[int, str, str], str | None] = {}
 
-    def check(self, analyzed: Any) -> bool:
+    def check(self) -> bool:
         """Whether it has run a part of the plan, which some sources do not allow twice."""
-        self.visit(analyzed, Surroundings([], [], []))
+        self.visit(self.analyzed, Surroundings([], [], []))
         return bool(self.searched)
 
     def visit(self, plan: Any, around: Surroundings) -> None:
@@ -43,7 +44,7 @@ class TextDates:
             fields = [plan.productElement(index) for index in range(plan.productArity())]
             children += [field for field in fields if self.is_plan(field) and field not in children]
             children = [child for child in children if child.resolved()]
-        elif not self.has(plan, "CAST", "COMMAND"):
+        elif not self.has(plan, *self.comparisons.signs, "COMMAND"):
             return
         if kind == "WithCTE":
             around = around._replace(common_tables=around.common_tables + items(plan.cteDefs()))
@@ -67,7 +68,7 @@ class TextDates:
             self.visit(child, around if is_passed_on else around._replace(conditions=[]))
 
     def judge(self, conversion: Conversion, sources: list[Any], around: Surroundings) -> None:
-        text, type_name, misread = conversion
+        text, type_name, misread, unless = conversion
         if text.foldable():
             value = text.eval(None)
             constant = "" if value is None else str(value.toString())
@@ -84,10 +85,12 @@ class TextDates:
         elif text.nodeName() == "ScalarSubquery":
             text, sources = text.plan().output().head(), [text.plan()]
         source = self.source_of(text, sources)
-        found = source and self.search(text, misread, source, around)
+        if not source or (unless and self.search(text, unless, source, around)):
+            return
+        found = self.search(text, misread, source, around)
         if found:
             name = text.name() if text.nodeName() == "AttributeReference" else text.sql()
-            raise mismatch(name[:200], found, type_name)
+            raise mismatch(name[:200], found, type_name, can_convert=not unless)
 
     def source_of(self, text: Any, candidates: list[Any]) -> Any:
         """The smallest plan that gives what `text` reads, if the two can be run by themselves."""
@@ -108,18 +111,22 @@ class TextDates:
     def search(self, text: Any, misread: str, source: Any, around: Surroundings) -> str | None:
         key = (source.hashCode(), text.toString(), misread)
         if key in self.searched:
-            return None
-        self.searched.add(key)
+            return self.searched[key]
         jvm, to_seq = self.jvm, self.jvm.PythonUtils.toSeq
         # Built whole before Spark sees it, since Spark renumbers the columns of a common table.
         for condition in around.conditions:
+            # A bound on the text itself would hide the very values that are looked for.
+            is_bound = condition.nodeName() in (*COMPARISONS, "In")
+            if is_bound and condition.references().intersect(text.references()).nonEmpty():
+                continue
             if condition.references().subsetOf(source.outputSet()):
                 source = jvm.Filter(condition, source)
         texts = jvm.Project(to_seq([jvm.Column(text).alias("text").expr()]), source)
         if around.common_tables:
             texts = jvm.WithCTE(texts, to_seq(around.common_tables))
         found = jvm.Dataset.ofRows(self.spark, texts).where(jvm.Column("text").rlike(misread)).takeAsList(1)
-        return str(found.get(0).getString(0)) if found.size() else None
+        self.searched[key] = str(found.get(0).getString(0)) if found.size() else None
+        return self.searched[key]
 
     def conjuncts(self, condition: Any) -> list[Any]:
         parts = [condition]
@@ -136,7 +143,7 @@ class TextDates:
             and kind != "EqualNullSafe"
             and condition.deterministic()
             and not self.has(condition, "OUTER_REFERENCE", "PLAN_EXPRESSION", "COALESCE")
-            and all(found.text.foldable() for found in self.comparisons.within(condition))
+            and all(found.unless or found.text.foldable() for found in self.comparisons.within(condition))
         )
 
     def is_plan(self, field: Any) -> bool:

@@ -25,8 +25,7 @@ def refuse_unshared(jvm: Jvm, spark: Any, plan: Any) -> None:
     if has_metastore(spark):
         return
     targets = Targets(jvm, spark)
-    if kind_of(plan) == "PlanWithUnresolvedIdentifier":
-        plan = plan.planBuilder().apply(jvm.PythonUtils.toSeq(targets.name_in(plan)))
+    plan = targets.with_name(plan)
     kind = kind_of(plan)
     if kind not in NOUNS:
         return
