@@ -6,11 +6,8 @@ import { afterThreeWriters, failedOnPurpose, runCases, stagingIn } from './test-
 // writes.slow.test.ts has every combination.
 const THREE_WRITERS = [
   'save append parquet',
-  'save overwrite csv',
-  'insertInto append orc',
   'insertInto overwrite hive',
   'saveAsTable append csv',
-  'sql append hive-parquet',
   'sql overwrite orc',
 ].map((how) => `three_writers ${how}`);
 

@@ -9,7 +9,7 @@ beforeAll(async () => {
 });
 
 test.each(ROUNDS)(
-  'backfill %d, by %s, leaves exactly the right rows',
-  (_, api) => expectWholeBackfill(product, api),
+  'backfill %d of eight days, by %s, leaves exactly the right rows',
+  (_, api) => expectWholeBackfill(product, api, 8),
   600_000,
 );

@@ -5,13 +5,16 @@ import { stagingIn } from '../../job-kit/test-support/side-by-side';
 import { type Product, startProduct } from '../harness';
 import { uniqueName } from '../harness/warm-sql';
 
-const DAYS = [1, 2, 3, 4, 5, 6, 7, 8];
-
 export const startForBackfills = () =>
   startProduct({ services: { 'job-scheduler': 1, 'state-reconciler': 1, 'heartbeat-keeper': 1 } });
 
-/** Backfills eight days of load_day.py into one table, with no setting but `retries`. */
-export async function expectWholeBackfill(product: Product, api: 'save' | 'insertInto' | 'saveAsTable') {
+/** Backfills 3 to 9 days of load_day.py into one table, with no setting but `retries`. */
+export async function expectWholeBackfill(
+  product: Product,
+  api: 'save' | 'insertInto' | 'saveAsTable',
+  dayCount: number,
+) {
+  const days = Array.from({ length: dayCount }, (_, index) => index + 1);
   const name = uniqueName('days');
   const folder = join(product.dir, name);
   const sql = async (text) => {
@@ -39,13 +42,13 @@ export async function expectWholeBackfill(product: Product, api: 'save' | 'inser
     '--from',
     '2026-12-01',
     '--to',
-    '2026-12-08',
+    `2026-12-0${dayCount}`,
     '--wait',
   );
 
   const table = api === 'save' ? `parquet.\`${folder}/table\`` : name;
   expect(await sql(`SELECT day, count(*), count(DISTINCT id) FROM ${table} GROUP BY 1 ORDER BY 1`)).toEqual(
-    DAYS.map((day) => [`2026-12-0${day}`, `${day}000`, `${day}000`]),
+    days.map((day) => [`2026-12-0${day}`, `${day}000`, `${day}000`]),
   );
   expect(backfill.code).toBe(0);
   expect(stagingIn(folder)).toEqual([]);

@@ -115,11 +115,8 @@ describe('a schedule', () => {
     const world = await startWorld({ frozenAt: '2026-03-01T23:59:50Z' });
     await world.startScheduler();
     await world.setPool('default', 0);
-    await Promise.all(
-      Array.from({ length: 100 }, (_, n) =>
-        world.apply(scheduled(`p${n}`, { cron: '0,2 0 * * *', catchUp: 'none' }, MINUTE)),
-      ),
-    );
+    for (let n = 0; n < 100; n++)
+      await world.apply(scheduled(`p${n}`, { cron: '0,2 0 * * *', catchUp: 'none' }, MINUTE));
     await untilQuiet(world);
     await world.db.$transaction(async (tx) => {
       await tx.$executeRaw`SET LOCAL idle_in_transaction_session_timeout = 0`;

@@ -1,6 +1,6 @@
 // Real Iceberg and Delta tables. They need a context that starts with their jars.
 import { join } from 'node:path';
-import { mavenJar } from '@flintwheel/testing';
+import { mavenJar, testSettings } from '@flintwheel/testing';
 import { openSqlSession, startForSql, uniqueName } from '../harness/warm-sql';
 import { product } from './rig';
 
@@ -18,7 +18,7 @@ beforeAll(async () => {
   await keeper.stop();
   keeper.settings.FLINTWHEEL_CONTEXT_CONF = JSON.stringify({
     ...JSON.parse(keeper.settings.FLINTWHEEL_CONTEXT_CONF ?? '{}'),
-    'spark.driver.extraClassPath': jars.join(':'),
+    'spark.driver.extraClassPath': [join(testSettings().SPARK_HOME, 'jars', '*'), ...jars].join(':'),
     'spark.sql.extensions': [
       'org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions',
       'io.delta.sql.DeltaSparkSessionExtension',

@@ -9,6 +9,7 @@ import { isFinalState, LivyClient, readClusters } from '@flintwheel/livy';
 import { testSettings } from '@flintwheel/testing';
 import { eventually } from '@flintwheel/testing/product';
 import { wrapWithKit } from '../../apps/job-scheduler/src/executors/batch/job-kit';
+import { buildClassArchive } from '../../libs/local-stack/src/install/class-archive';
 import { startTopic } from './report-topic';
 import { startApi } from './stand-in-api';
 
@@ -16,7 +17,13 @@ export const QUICK_JVM = '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC';
 
 /** The command line that Livy makes of a batch. */
 function submitArguments({ file, className, args = [], conf, files, pyFiles }) {
-  const settings = { 'spark.master': 'local[1]', 'spark.ui.enabled': 'false', ...conf };
+  const settings = {
+    'spark.master': 'local[1]',
+    'spark.ui.enabled': 'false',
+    // The class-data archive applies only when these come first.
+    'spark.driver.extraClassPath': join(testSettings().SPARK_HOME, 'jars', '*'),
+    ...conf,
+  };
   if (files) settings['spark.files'] = files.join(',');
   return [
     ...['--name', 'job-kit-test'],
@@ -31,6 +38,7 @@ export async function startHarness() {
   execFileSync(process.execPath, [join(__dirname, '../../tools/build-job-kit.mjs')]);
   const { SPARK_HOME, KAFKA_BROKERS, LIVY_URL } = testSettings();
   const directory = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'job-kit-')));
+  const classArchive = await buildClassArchive({});
   const jobs = new Map();
   const programs = [];
   const api = await startApi(directory, jobs);
@@ -63,7 +71,7 @@ export async function startHarness() {
         SPARK_SCALA_VERSION: '2.12',
         SPARK_LOCAL_IP: '127.0.0.1',
         SPARK_LOCAL_DIRS: directory,
-        SPARK_SUBMIT_OPTS: QUICK_JVM,
+        SPARK_SUBMIT_OPTS: [QUICK_JVM, ...classArchive].join(' '),
         SPARK_DAEMON_JAVA_OPTS: QUICK_JVM,
         LC_ALL: 'C.UTF-8',
       },

@@ -10,6 +10,9 @@ export type Private<Component> = Component & { dir: string; dispose(): Promise<v
 /** Test statements are small, so the optimising compiler would only take the cores from them. */
 export const TEST_SPARK_CONF = { 'spark.driver.defaultJavaOptions': '-XX:TieredStopAtLevel=1' };
 
+/** In Jest, each statement also runs once, on a few rows, so code generated for it would never pay off. */
+export const JEST_SPARK_CONF = { ...TEST_SPARK_CONF, 'spark.sql.codegen.wholeStage': 'false' };
+
 async function inScratchFolder<Component extends { stop(): Promise<void> }>(
   start: (dir: string) => Promise<Component>,
 ): Promise<Private<Component>> {

@@ -18,12 +18,17 @@ let stack: SharedStack | undefined;
 
 const onProgress = (message: string): void => console.error(message);
 
-export async function startSharedStack({ withSpark }: { withSpark: boolean }): Promise<void> {
+interface Needs {
+  withSpark: boolean;
+  sparkConf?: Record<string, string>;
+}
+
+export async function startSharedStack(needs: Needs): Promise<void> {
   if (!stack && process.env[STACK_VARIABLE]) return;
   stack ??= { dir: await mkdtemp(join(tmpdir(), 'flintwheel-tests-')), settings: {}, servers: [] };
   try {
     if (!stack.settings.DATABASE_URL) await startContainers(stack);
-    await startMissingServers(stack, withSpark);
+    await startMissingServers(stack, needs);
   } catch (error) {
     // Jest runs no tear-down after a set-up that failed.
     await stopSharedStack();
@@ -57,14 +62,14 @@ async function startContainers({ settings, servers }: SharedStack): Promise<void
 
 async function startMissingServers(
   { dir, settings, servers }: SharedStack,
-  withSpark: boolean,
+  { withSpark, sparkConf = TEST_SPARK_CONF }: Needs,
 ): Promise<void> {
   const names = [
     ...(settings.DATABASE_URL ? [] : (['postgres', 'kafka'] as const)),
     ...(withSpark ? (['metastore', 'livy'] as const) : []),
   ];
   await local.installComponents(names, { onProgress });
-  const started = await local.startServers(names, { dir, conf: TEST_SPARK_CONF });
+  const started = await local.startServers(names, { dir, conf: sparkConf });
   servers.push(started);
   Object.assign(settings, started.settings);
 }
