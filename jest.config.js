@@ -23,6 +23,7 @@ const withStack = (kind, stack = kind) => ({
 
 module.exports = {
   maxWorkers: 2,
+  testSequencer: '<rootDir>/tools/jest-sequencer.cjs',
   testTimeout: 240_000,
   projects: [
     { ...common, displayName: 'unit', testRegex: '(?<!\\.db|\\.spark|\\.slow)\\.test\\.ts$' },

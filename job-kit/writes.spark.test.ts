@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { startHarness } from './test-support/harness';
 import { afterThreeWriters, failedOnPurpose, runCases, stagingIn } from './test-support/side-by-side';
 
-// writes.slow.test.ts has every combination.
+// writes.slow.test.ts has every combination, and the rarer meetings.
 const THREE_WRITERS = [
   'save append parquet',
   'insertInto overwrite hive',
@@ -14,21 +14,7 @@ const THREE_WRITERS = [
 const both = ['succeeded', 'succeeded'];
 const OTHERS = [
   ['two jobs append to a table that is not there yet', 'new_table append parquet', both, { a: 10, b: 20 }],
-  [
-    'no job succeeds in a Hive table that its failing creator drops',
-    'failing_creator hive',
-    [failedOnPurpose, expect.stringContaining('has just been dropped'), 'succeeded'],
-    { b: 20 },
-  ],
-  ['the later of two jobs replaces a new table', 'new_table overwrite parquet', both, { b: 20 }],
   ['the overwrite of a new path that ends last replaces the other', 'new_path overwrite', both, { a: 10 }],
-  [
-    'a write that must be the first is refused if another ends before it',
-    'new_path errorifexists',
-    [expect.stringContaining('has been made by another writer meanwhile'), 'succeeded'],
-    { b: 20 },
-  ],
-  ['a write that may be ignored is, if another ends before it', 'new_path ignore', both, { b: 20 }],
   [
     'a failed write does not make its retry be ignored',
     'retry ignore',
@@ -46,32 +32,6 @@ const OTHERS = [
     'dropped_partition append',
     both,
     { a: 10, b: 20 },
-  ],
-  ['of two overwrites of a table, the later is seen', 'dropped_partition overwrite', both, { a: 10 }],
-  ['any value names one partition', 'odd_partitions', ['succeeded', 2], { 'a b:c/d%20=#?': 1, null: 1 }],
-  [
-    'a write whose staging is deleted fails, and shows no rows',
-    'staging_deleted',
-    [expect.stringMatching(/was removed during the write/)],
-    {},
-  ],
-  [
-    'a partition with a location of its own is written there',
-    'partition_elsewhere',
-    [[2, 4, 4, 6, 8], ['day=b']],
-    { a: 8, b: 2 },
-  ],
-  [
-    'only a writer that has long been silent is taken for dead',
-    'silent_strangers',
-    ['succeeded', [10]],
-    { a: 10 },
-  ],
-  [
-    "without the kit's extension, the second to create a table is refused before it writes",
-    'extensions_replaced',
-    ['succeeded', expect.stringContaining('Another job has just created')],
-    { a: 10 },
   ],
   ['a job that names its committer keeps it', 'own_committer', [['_temporary'], 'succeeded'], { a: 10 }],
 ];

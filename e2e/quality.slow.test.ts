@@ -1,0 +1,10 @@
+// The suites are one test file so that they share one Spark context.
+import { useProduct } from './quality/spark';
+
+useProduct({ 'job-scheduler': 1, 'data-quality': 1, 'state-reconciler': 1, 'heartbeat-keeper': 1 });
+
+const SUITES = ['counting', 'bad-input'];
+
+describe.each(SUITES)('%s', (suite) => {
+  jest.requireActual(`./quality/${suite}`);
+});
