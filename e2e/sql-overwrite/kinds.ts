@@ -11,7 +11,7 @@ export const FAILING =
 export const NEW_ROWS = 'SELECT CAST(id + 7 AS INT) AS n FROM range(0, 2, 1, 2)';
 export const NO_ROWS = `${NEW_ROWS} WHERE id < 0`;
 
-export const table = (rest: string) => `CREATE TABLE $T ${rest} LOCATION '$D/t'`;
+const table = (rest: string) => `CREATE TABLE $T ${rest} LOCATION '$D/t'`;
 export const PLAIN = [table('(n INT) USING parquet'), 'INSERT INTO $T VALUES (1)'];
 const FILL_PARTS = 'INSERT INTO $T VALUES (1, 1), (2, 2)';
 export const PARTS = [table('(n INT, p INT) USING parquet PARTITIONED BY (p)'), FILL_PARTS];

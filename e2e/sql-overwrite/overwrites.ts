@@ -2,10 +2,10 @@
 import { cp, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { eventually } from '../harness';
-import { sleeping, uniqueName } from '../harness/warm-sql';
-import { inSession, lib, product } from '../sql-jobs/rig';
+import { sleeping } from '../harness/warm-sql';
+import { inSession, lib } from '../sql-jobs/rig';
 import { inPlainSpark } from './plain-spark';
-import { FAILING, NEW_ROWS, table, PLAIN, PARTS, STATIC, MOVED, KINDS, twin, leftovers } from './kinds';
+import { FAILING, NEW_ROWS, PLAIN, PARTS, STATIC, MOVED, KINDS, twin, leftovers } from './kinds';
 
 // Side by side, since each spends most of its time waiting for one short statement.
 test.concurrent.each(KINDS)('$name: a failure keeps the rows', async (kind) => {

@@ -45,7 +45,8 @@ public class Writes {
     spark.sparkContext().setLogLevel("OFF");
     for (String argument : args) {
       String[] step = (argument + ":").split(":", -1);
-      Dataset<Row> rows = spark.range(0, 6, 1, 2).selectExpr("'" + step[2] + "' AS version", "char(97 + id % 3) AS day");
+      Dataset<Row> rows = spark.range(0, 6, 1, 2)
+          .selectExpr("'" + step[2] + "' AS version", "char(97 + id % 3) AS day");
       fault = step[3];
       Thread writer = new Thread(() -> rows.write().mode(step[1]).partitionBy("day").csv(step[0]));
       // As on a thread of Java's common pool.
