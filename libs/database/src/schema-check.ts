@@ -4,7 +4,17 @@ import type { ClientBase } from 'pg';
 import type { Queryable } from './client';
 
 /** The folders of prisma/migrations, which a service's bundle runs without. A test compares the two. */
-export const KNOWN_MIGRATIONS = ['0001_tables', '0002_rules', '0003_topic_ids_and_guarded_locks_additive'];
+export const KNOWN_MIGRATIONS = [
+  '0001_tables',
+  '0002_rules',
+  '0003_topic_ids_and_guarded_locks_additive',
+  '0004_fair_queues_additive',
+  '0005_check_ins_additive',
+  '0006_attempt_credentials_additive',
+  '0007_context_settings_additive',
+  '0008_installation_additive',
+  '0009_attention_and_retention_additive',
+];
 
 const HAS_HISTORY = "SELECT to_regclass('_prisma_migrations') IS NOT NULL AS present";
 export const APPLIED_MIGRATIONS = `SELECT migration_name AS name, checksum FROM _prisma_migrations
