@@ -31,7 +31,8 @@ export function claimJarCopies(db: Database, context: Context, hashes: string[])
     await tx.$executeRaw`
       INSERT INTO jar_copies (hash, cluster, proxy_user, needed_at)
       SELECT DISTINCT unnest(${hashes}::text[]), ${context.cluster}, ${context.proxyUser ?? ''}, now()
-      ON CONFLICT (hash, cluster, proxy_user) DO UPDATE SET needed_at = now()`;
+      ON CONFLICT (hash, cluster, proxy_user) DO UPDATE SET needed_at = now(),
+        deleting_at = CASE WHEN jar_copies.deleting_at > now() - interval '1 minute' THEN jar_copies.deleting_at END`;
     const deleting = await tx.$queryRaw<unknown[]>`
       SELECT 1 FROM jar_copies WHERE hash = ANY (${hashes}::text[]) AND deleting_at > now() - interval '1 minute'`;
     return deleting.length === 0;

@@ -75,7 +75,7 @@ export interface Operations {
   close: { takes: { seat: string }; gives: { done: boolean } };
   jars: { takes: { seat: string }; gives: HeldJar[] };
   inspect: { takes: object; gives: Inspection };
-  discard: { takes: { hash: string }; gives: { done: boolean } };
+  discard: { takes: { hash: string }; gives: { done: boolean; needed?: true } };
 }
 
 export const workName = (seatId: string, step: number): string => `${seatId}/${step}`;

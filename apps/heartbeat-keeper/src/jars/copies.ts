@@ -22,8 +22,11 @@ export async function deleteUnneededCopies(
   const { cluster } = context;
   const proxyUser = context.proxyUser ?? '';
   for (const hash of await condemnJarCopies(db, context, graceMs)) {
-    if (!(await channel.send('discard', { hash })).done) continue;
+    const { done, needed } = await channel.send('discard', { hash });
+    const where = { hash, cluster, proxyUser, deletingAt: { not: null } };
     // Whoever waits for this jar records it again.
-    await db.jarCopy.deleteMany({ where: { hash, cluster, proxyUser, deletingAt: { not: null } } });
+    if (done) await db.jarCopy.deleteMany({ where });
+    // A session has read the jar since, and waits for this deletion to end.
+    if (needed) await db.jarCopy.updateMany({ where, data: { deletingAt: null } });
   }
 }

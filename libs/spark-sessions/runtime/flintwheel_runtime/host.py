@@ -109,9 +109,11 @@ class Host:
     def on_discard(self, message: dict[str, Any]) -> dict[str, Any]:
         """Deletes a jar's copy. One that a slow store has not confirmed is asked for again."""
         digest, gone = message["hash"], threading.Event()
+        if digest in self.jars.referenced():
+            return {"done": False, "needed": True}
 
         def delete() -> None:
-            if digest not in self.jars.referenced() and self.jars.store.delete(digest):
+            if self.jars.store.delete(digest):
                 gone.set()
 
         threading.Thread(target=delete, daemon=True).start()
