@@ -22,7 +22,8 @@ const withStack = (kind, stack = kind) => ({
 });
 
 module.exports = {
-  maxWorkers: 2,
+  // One more than CI's cores, since most tests spend much of their time waiting.
+  maxWorkers: 3,
   testSequencer: '<rootDir>/tools/jest-sequencer.cjs',
   testTimeout: 240_000,
   projects: [
