@@ -2,6 +2,7 @@ export { startKafka, type Kafka } from './components/kafka';
 export { startKdc, type Kdc } from './components/kdc';
 export { startLivy, type Livy, type LivyOptions } from './components/livy';
 export { startMetastore, type Metastore, type MetastoreOptions } from './components/metastore';
+export { startPgBouncer, type PgBouncer } from './components/pgbouncer';
 export { startPostgres, type Postgres } from './components/postgres';
 export { writeEnvFile } from './files';
 export { fetchJar, fetchKafka } from './install/artifacts';

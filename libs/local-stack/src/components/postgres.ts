@@ -19,14 +19,18 @@ const DATABASE = 'flintwheel';
 export interface PostgresOptions extends ComponentOptions {
   /** Only TLS is then accepted. The certificate must be for the loopback address. */
   tls?: { caFile: string; certFile: string; keyFile: string };
+  /** The URL of a server, which this one starts as a copy of, and follows as a streaming standby. */
+  standbyOf?: string;
 }
 
-export type Postgres = Daemon & { url: string; port: number };
+/** `bin` is the folder of its programs, such as `pg_dump`. */
+export type Postgres = Daemon & { url: string; port: number; bin: string };
 
 export async function startPostgres(options: PostgresOptions): Promise<Postgres> {
-  const { tls } = options;
+  const { tls, standbyOf } = options;
   const home = join(options.dir, 'postgres');
   await mkdir(home, { recursive: true, mode: 0o700 });
+  if (standbyOf) await writePrivateFile(join(home, 'password'), new URL(standbyOf).password);
   const password = await keptSecret(join(home, 'password'));
   const port = options.port ?? (await freePort());
   const server = `postgresql://${ROLE}:${password}@${LOOPBACK}:${port}`;
@@ -53,7 +57,16 @@ export async function startPostgres(options: PostgresOptions): Promise<Postgres>
     if (user) for (const path of [home, join(home, 'password')]) await chown(path, user.uid, user.gid);
     const access = [`--username=${ROLE}`, `--pwfile=${reachableHome}/password`, '--auth=scram-sha-256'];
     const args = [`--pgdata=${reachableHome}/data.partial`, '--encoding=UTF8', '--locale=C', ...access];
-    await run(program('initdb', args), signal);
+    const copy = [
+      `--pgdata=${reachableHome}/data.partial`,
+      '--write-recovery-conf',
+      '--checkpoint=fast',
+      '--no-sync',
+    ];
+    await run(
+      standbyOf ? program('pg_basebackup', [...copy, `--dbname=${standbyOf}`]) : program('initdb', args),
+      signal,
+    );
     await rename(join(home, 'data.partial'), join(home, 'data'));
   };
 
@@ -101,7 +114,7 @@ export async function startPostgres(options: PostgresOptions): Promise<Postgres>
     },
     options.signal,
   );
-  return Object.assign(daemon, { url: `${server}/${DATABASE}${query}`, port });
+  return Object.assign(daemon, { url: `${server}/${DATABASE}${query}`, port, bin });
 }
 
 async function binariesFor(dataDir: string): Promise<string> {
@@ -115,7 +128,7 @@ async function binariesFor(dataDir: string): Promise<string> {
   );
 }
 
-function unprivilegedUser(): { uid: number; gid: number } {
+export function unprivilegedUser(): { uid: number; gid: number } {
   const id = (flag: string): number =>
     Number(
       execFileSync('/bin/sh', ['-c', `id ${flag} postgres 2>/dev/null || id ${flag} nobody`], {

@@ -2,12 +2,16 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline/promises';
-import type { InstallOptions } from './cache';
+import { waitForLock } from '../process/lock';
+import { cacheRoot, type InstallOptions } from './cache';
 import {
   findChromium,
   findJdk,
   findOnPath,
+  findPgBouncer,
   findPostgres,
   findPython,
   hasPip,
@@ -21,6 +25,13 @@ const PACKAGES = {
     'apt-get': 'postgresql',
     dnf: 'postgresql-server',
     brew: 'postgresql@17',
+  },
+  pgbouncer: {
+    title: 'PgBouncer',
+    isPresent: () => findPgBouncer() !== undefined,
+    'apt-get': 'pgbouncer',
+    dnf: 'pgbouncer',
+    brew: 'pgbouncer',
   },
   jdk: {
     title: 'JDK 17 or 21',
@@ -94,6 +105,14 @@ export async function ensurePackages(needed: SystemPackage[], options: InstallOp
       `The local stack still lacks ${titles(stillMissing)} after "${command}". Install that by hand.`,
     );
   }
+}
+
+/** For a package that a test wants while others run. Callers take turns, since apt refuses a second install. */
+export async function ensurePackageInTurn(name: SystemPackage, options: InstallOptions): Promise<void> {
+  if (PACKAGES[name].isPresent()) return;
+  await mkdir(cacheRoot(), { recursive: true });
+  const lock = await waitForLock(join(cacheRoot(), 'packages.lock'), options.signal);
+  await ensurePackages([name], options).finally(() => lock.close());
 }
 
 function isRoot(): boolean {

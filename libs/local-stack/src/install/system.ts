@@ -68,6 +68,11 @@ export function findPostgres(major?: number): string | undefined {
   });
 }
 
+/** Debian keeps it in a folder that is on root's path alone. */
+export function findPgBouncer(): string | undefined {
+  return findOnPath('pgbouncer') ?? ['/usr/sbin/pgbouncer'].find((path) => existsSync(path));
+}
+
 /** The interpreter itself, so that no job pays for a version manager's shim. */
 export function findPython(): string | undefined {
   const { status, stdout } = spawnSync(

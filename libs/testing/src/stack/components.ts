@@ -35,6 +35,12 @@ export function startPostgres(
   return inScratchFolder((dir) => local.startPostgres({ ...options, dir }));
 }
 
+export function startPgBouncer(
+  options: OptionsOf<typeof local.startPgBouncer>,
+): Promise<Private<local.PgBouncer>> {
+  return inScratchFolder((dir) => local.startPgBouncer({ ...options, dir }));
+}
+
 export function startKafka(options: OptionsOf<typeof local.startKafka> = {}): Promise<Private<local.Kafka>> {
   return inScratchFolder((dir) => local.startKafka({ ...options, dir }));
 }

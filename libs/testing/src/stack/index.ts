@@ -1,5 +1,13 @@
 export { type Authority, makeAuthority } from './certificates';
-export { startKafka, startKdc, startLivy, startMetastore, startPostgres, type Private } from './components';
+export {
+  startKafka,
+  startKdc,
+  startLivy,
+  startMetastore,
+  startPgBouncer,
+  startPostgres,
+  type Private,
+} from './components';
 export { createTestDatabase, type TestDatabase } from './database';
 export { mavenJar } from './maven-jar';
 export { testSettings, uniqueTopicPrefix, type TestSettings } from './settings';
