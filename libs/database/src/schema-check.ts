@@ -10,7 +10,7 @@ export const KNOWN_MIGRATIONS = [
   '0003_topic_ids_and_guarded_locks_additive',
   '0004_fair_queues_additive',
   '0005_check_ins_additive',
-  '0006_attempt_credentials_additive',
+  '0006_attempt_credentials',
   '0007_context_settings_additive',
   '0008_installation_additive',
   '0009_attention_and_retention_additive',
