@@ -1,6 +1,7 @@
 import express, { type Express } from 'express';
 import type { Catalog } from './catalog';
 import { type Gate, noSuchRoute, wrongMethod } from './gate';
+import { answerHungRequests } from './hung-requests';
 import { describeApi } from './openapi';
 import { problemHandler } from './problems';
 import type { Runtime } from './service';
@@ -20,6 +21,7 @@ export function createApp(
   app.all(['/healthz', '/readyz'], (request, response) => {
     throw wrongMethod(request, response, ['get']);
   });
+  app.use(answerHungRequests(service.health));
   app.use(open.router, guarded.lookup, service.gate.admit, guarded.router);
 
   let description: string | undefined;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { readOidcSettings } from './oidc-settings';
-import { combinedSetting, httpUrlSetting, wholeNumberSetting } from './settings';
+import { combinedSetting, durationSetting, httpUrlSetting, wholeNumberSetting } from './settings';
 
 export const commonSettings = {
   PORT: wholeNumberSetting(0, 65_535).optional(),
@@ -12,5 +12,6 @@ export const commonSettings = {
   FLINTWHEEL_LOG_LEVEL: z
     .enum(['silent', 'error', 'warn', 'info', 'debug'], 'must be silent, error, warn, info or debug.')
     .default('info'),
+  FLINTWHEEL_HEALTH_TIMEOUT: durationSetting('10s'),
   oidc: combinedSetting(readOidcSettings),
 };

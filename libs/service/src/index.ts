@@ -1,7 +1,7 @@
 export { type Clock, systemClock } from './clock';
 export { DEFAULT_DATA_DIR, type Environment, loadEnvironment, SECRET_PREFIX } from './environment';
 export { type Barred, type Caller, callerOf, type Gate, type RecordedCall } from './gate';
-export type { Dependency, Health } from './health';
+export type { Dependency, Health, Outage } from './health';
 export { createLogger, describeError, type Logger } from './logger';
 export * from './loop';
 export * from './metrics';
@@ -32,3 +32,4 @@ export {
 } from './settings';
 export { SettingsError } from './settings-error';
 export { sameSecret, TOKEN_PREFIX } from './tokens';
+export { watchDependency } from './watch';

@@ -1,13 +1,25 @@
 import { STATUS_CODES } from 'node:http';
-import type { ErrorRequestHandler } from 'express';
+import type { ErrorRequestHandler, Response } from 'express';
 import { recordOf } from './gate';
 import { describeError } from './logger';
 import { Refusal, STATUS_OF } from './refusal';
+import type { Secrets } from './secrets';
 import type { Runtime } from './service';
+
+interface Problem {
+  status: number;
+  detail: string;
+}
+
+export function sendProblem(response: Response, problem: Problem, scrub?: Secrets['scrubJson']): void {
+  if (problem.status === 401) response.set('WWW-Authenticate', 'Bearer');
+  const document = { type: 'about:blank', title: STATUS_CODES[problem.status], ...problem };
+  response.status(problem.status).type('application/problem+json').send(JSON.stringify(document, scrub));
+}
 
 /** Turns every error into an RFC 9457 problem document. */
 export function problemHandler({ log, health, secrets }: Runtime): ErrorRequestHandler {
-  const explain = (error: unknown, path: string): { status: number; detail: string } => {
+  const explain = (error: unknown, path: string): Problem => {
     if (error instanceof Refusal)
       return { ...error.extensions, status: STATUS_OF[error.kind], detail: error.message };
     // The body parsers and the router mark the client's mistakes with a status.
@@ -17,11 +29,13 @@ export function problemHandler({ log, health, secrets }: Runtime): ErrorRequestH
       const cause = type === 'entity.parse.failed' ? describeBadJson(error) : describeError(error);
       return { status, detail: `The request cannot be read: ${cause}` };
     }
-    if (health.blame(error))
-      return {
-        status: 503,
-        detail: 'A service that Flintwheel needs is unavailable; see /readyz. Try again shortly.',
-      };
+    const culprit = health.culpritOf(error);
+    if (culprit) {
+      health.blame(error);
+      const fact =
+        culprit.state === 'down' ? 'is unavailable; see /readyz' : 'took too long over this request';
+      return { status: 503, detail: `${culprit.name} ${fact}. Try again shortly.` };
+    }
     log.error('request failed', { path, cause: describeError(error) });
     return { status: 500, detail: "An unexpected error occurred. The service's log has the cause." };
   };
@@ -30,13 +44,8 @@ export function problemHandler({ log, health, secrets }: Runtime): ErrorRequestH
     // The route's pattern, not the URL, which may hold a signature.
     const problem = explain(error, (request.route as { path?: string } | undefined)?.path ?? '');
     recordOf(request)?.end(problem.status);
-    if (response.headersSent) return void response.destroy();
-    if (problem.status === 401) response.set('WWW-Authenticate', 'Bearer');
-    const document = { type: 'about:blank', title: STATUS_CODES[problem.status], ...problem };
-    response
-      .status(problem.status)
-      .type('application/problem+json')
-      .send(JSON.stringify(document, secrets.scrubJson));
+    if (!response.headersSent) sendProblem(response, problem, secrets.scrubJson);
+    else if (!response.writableEnded) response.destroy();
   };
 }
 

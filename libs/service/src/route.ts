@@ -33,9 +33,11 @@ export function route<E extends Endpoint>(
       });
       const record = recordOf(request);
       await record?.begin();
+      // It was answered while Postgres hung, so nobody waits for it any more.
+      if (response.headersSent) return record?.end(response.statusCode);
       response.status(endpoint.status ?? 200);
       const reply = await handler(Object.fromEntries(input) as Validated<E>, request, response);
-      response.json(reply);
+      if (!response.headersSent) response.json(reply);
       record?.end(response.statusCode, reply);
     },
   );

@@ -75,8 +75,9 @@ export function createRuntime(
   log: Logger,
   environment: Environment = {},
   clock = systemClock,
+  patienceMs?: number,
 ): Runtime & Pick<RunningService, 'halted' | 'stop'> {
-  const health = new Health(log);
+  const health = new Health(log, patienceMs);
   const steps: (() => Promise<void> | void)[] = [];
   let halt: Runtime['halt'];
   const halted = new Promise<string>((resolve) => (halt = resolve));
@@ -121,6 +122,7 @@ export async function startService<Shape extends z.ZodRawShape>(
     createLogger(definition.name, common.FLINTWHEEL_LOG_LEVEL, new Secrets(environment)),
     environment,
     clock,
+    common.FLINTWHEEL_HEALTH_TIMEOUT,
   );
   const [open, guarded] = [new Catalog(), new Catalog()];
   const gate = new Gate(common.FLINTWHEEL_TOKEN, guarded);

@@ -20,7 +20,7 @@ export function sampleHealth(metrics: Metrics, health: Health, serviceName: stri
       of: ({ status }) => [[{ service_name: serviceName }, Number(status !== 'unavailable')]],
     },
     flintwheel_dependency_up: {
-      help: 'Whether the last use of the dependency worked. Absent until it has been used.',
+      help: 'Whether the dependency answers its probe and its callers. Absent until it has been asked.',
       labels: ['service_name', 'dependency'],
       of: ({ dependencies }) =>
         Object.entries(dependencies)

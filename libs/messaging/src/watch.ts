@@ -1,0 +1,23 @@
+import { type Runtime, watchDependency } from '@flintwheel/service';
+import type { Admin } from 'kafkajs';
+import type { Bus } from './kafka';
+
+/** Keeps Kafka in the service's health, by asking a broker for the metadata of no topic. */
+export function watchKafka(runtime: Runtime, bus: Bus): void {
+  let admin: Admin | undefined;
+  let asking: Promise<unknown> = Promise.resolve();
+
+  function letGo(): void {
+    const last = admin;
+    admin = undefined;
+    // Not awaited, as it waits for a broker that hangs. Any sooner, and a retry would connect again.
+    asking.finally(() => last?.disconnect()).catch(() => undefined);
+  }
+
+  runtime.onStop(letGo);
+  watchDependency(runtime, bus.health, (abandoned) => {
+    abandoned.addEventListener('abort', letGo);
+    const asked = (admin ??= bus.kafka.admin());
+    return (asking = asked.connect().then(() => asked.describeCluster()));
+  });
+}
