@@ -59,6 +59,8 @@ const clusterSchema = mapping({
     .max(MAX_PAGE_SIZE)
     .optional(),
   timeout: z.string(`is no duration. ${DURATION_HINT}`).optional(),
+  exposeBatchSecrets: z.stringbool('must be true or false.').optional(),
+  redactionRegex: optionalText(/./, "must be the cluster's own spark.redaction.regex."),
 });
 
 const fileSchema = z.record(
@@ -194,6 +196,8 @@ function toConfig(
         : textOf(readCertificates(resolve(directory, entry.caFile)), (problem) => fail(['caFile'], problem)),
     pageSize: entry.pageSize,
     timeoutMs,
+    exposeBatchSecrets: entry.exposeBatchSecrets,
+    redactionRegex: entry.redactionRegex,
   };
 }
 

@@ -13,3 +13,4 @@ export type {
   Statement,
   StatementRequest,
 } from './protocol';
+export { watchClusters } from './watch';
