@@ -40,10 +40,17 @@ PYTHON_IN_JAR = "flintwheel/python/"
 if TYPE_CHECKING:
     from typing import Protocol
 
+    class CheckIns(Protocol):
+        """flintwheel.kit.CheckIns, through py4j."""
+
+        def awaitStop(self) -> None: ...
+        def isToldToStop(self) -> bool: ...
+
     class Attempt(Protocol):
         """flintwheel.kit.Attempt, through py4j."""
 
         def claim(self) -> bool: ...
+        def checkIns(self) -> CheckIns: ...
         def prepare(self, scratch: str) -> None: ...
         def fetchFile(self, directory: str) -> str: ...
         def stopSpark(self) -> None: ...
@@ -100,7 +107,7 @@ def load_kit(scratch: Path) -> "Attempt":
 
 
 class Script:
-    """The job's process. It is stopped when this one is signalled or spark-submit is gone."""
+    """The job's process. It is stopped on a signal, at spark-submit's end, or when Flintwheel says so."""
 
     def __init__(self, path: str, scratch: Path) -> None:
         self.was_stopped = False
@@ -124,6 +131,11 @@ class Script:
         if status < 0:
             return 128 - status, f"{traceback}The script was killed by signal {-status}."
         return status, (traceback or f"The script exited with code {status}.") if status else None
+
+    def stop_when_told(self, check_ins: "CheckIns") -> None:
+        with contextlib.suppress(Py4JError):
+            check_ins.awaitStop()
+            self.was_stopped = True
 
     def _on_signal(self, _number: int, _frame: object) -> None:
         self.was_stopped = True
@@ -155,13 +167,16 @@ def run(scratch: Path) -> int:
         attempt.report(message)
         return 1
 
+    check_ins = attempt.checkIns()
     script = Script(path, scratch)
+    threading.Thread(target=script.stop_when_told, args=(check_ins,), daemon=True).start()
     code, error = script.wait()
-    # How a script ends says nothing once it is being killed or has lost its JVM, so Livy decides.
-    if script.was_stopped:
-        return code or 128 + signal.SIGTERM
+    was_stopped = script.was_stopped
+    if was_stopped:
+        code, error = code or 128 + signal.SIGTERM, "The script was stopped."
     with contextlib.suppress(Py4JError):
-        if not attempt.isJvmStopping():
+        # How a script ends says nothing once it is being killed or has lost its JVM, so Livy decides.
+        if (not was_stopped or check_ins.isToldToStop()) and not attempt.isJvmStopping():
             attempt.stopSpark()
             attempt.report(error)
     return code

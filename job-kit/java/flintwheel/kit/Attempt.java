@@ -19,6 +19,7 @@ public final class Attempt {
 
   private final Settings settings = new Settings();
   private final AppIdWatcher appIdWatcher = new AppIdWatcher();
+  private final CheckIns checkIns = new CheckIns(settings);
   private Map<String, String> kafkaLogin;
   private KafkaChannel kafka;
 
@@ -33,7 +34,7 @@ public final class Attempt {
       if (status == 200) {
         kafkaLogin = KafkaChannel.loginIn(answer.body);
         settings.hide(kafkaLogin.get("password"));
-        return true;
+        return checkIns.begin(patience);
       }
       reason = status == 409
           ? "another process has claimed this attempt, or it is being stopped"
@@ -44,6 +45,10 @@ public final class Attempt {
     }
     log("not running the job: " + reason + ".");
     return false;
+  }
+
+  public CheckIns checkIns() {
+    return checkIns;
   }
 
   /** Starts what runs beside the job. The caller deletes the scratch directory after the report. */
@@ -58,7 +63,9 @@ public final class Attempt {
 
   /** Returns the local path of the job's file, which is put in the directory if it is remote. */
   public String fetchFile(String directory) throws IOException, InterruptedException {
-    return JobFile.fetch(settings, Paths.get(directory)).toString();
+    String path = JobFile.fetch(settings, Paths.get(directory)).toString();
+    if (checkIns.isToldToStop()) throw new IOException("The attempt has ended or is being stopped");
+    return path;
   }
 
   /** Ends what a script left running in Spark, which would otherwise outlive the report. */
@@ -83,7 +90,7 @@ public final class Attempt {
 
   /** Reports a failure, or success if the error is null. An undelivered report is only logged. */
   public void report(String error) {
-    Report report = new Report(settings, appIdWatcher.appId(), error);
+    Report report = new Report(settings, appIdWatcher.appId(), checkIns.beforeReport(error));
     if (kafka != null) {
       try {
         kafka.send(report);

@@ -53,6 +53,7 @@ public final class JvmJob {
       Runnable hook = () -> finish(failure == null ? OptionalInt.empty() : OptionalInt.of(1));
       Runtime.getRuntime().addShutdownHook(new Thread(hook));
     }
+    attempt.checkIns().exitOnStop();
     try {
       attempt.prepare(scratch.getPath());
       File jar = new File(attempt.fetchFile(scratch.getPath()));
@@ -68,12 +69,13 @@ public final class JvmJob {
     }
   }
 
-  /** A killed job sends nothing: waiting on a report would keep its threads running. */
+  /** A killed job only signs off: waiting on a report would keep its threads running. */
   private void finish(OptionalInt status) {
     // The job's thread may come here interrupted, which would cut every wait short.
     Thread.interrupted();
     try {
       if (status.isPresent()) attempt.report(error(status.getAsInt()));
+      else attempt.checkIns().signOff();
     } finally {
       FileUtil.fullyDelete(scratch);
     }
