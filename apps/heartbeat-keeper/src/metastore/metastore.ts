@@ -2,6 +2,7 @@ import type { Finding, Held } from '@flintwheel/heartbeat-registry';
 import type Int64 from 'node-int64';
 import * as hive from './generated/metastore_types';
 import { parseHiveDurationMs } from './hive-duration';
+import { mapInTurns } from './lock-rows';
 import type { ConnectionPool } from './pool';
 import { fromWire, toWire } from './wire';
 
@@ -73,7 +74,7 @@ export class Metastore {
       (client) => client.show_locks(new hive.LockFilter()),
       this.deadlineMs,
     );
-    return (rows ?? []).map((row) => ({
+    return mapInTurns(rows ?? [], (row) => ({
       id: fromWire(row.id),
       txnId: idUnlessNone(row.txnId),
       resource:
