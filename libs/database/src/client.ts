@@ -1,12 +1,14 @@
 import { setFlagsFromString } from 'node:v8';
-import type { Runtime } from '@flintwheel/service';
+import { type Runtime, watchDependency } from '@flintwheel/service';
 import { PrismaPg } from '@prisma/adapter-pg';
+import { Pool } from 'pg';
 import { databaseUrlSetting } from './connection-settings';
 import { DirectConnection } from './direct';
-import { isDatabaseOutage } from './errors';
+import { isDatabaseOutage, isSlowStatement } from './errors';
 import { type Prisma, PrismaClient } from './generated/client';
-import { CONNECT_TIMEOUT_MS, pgConfig, QUERY_TIMEOUT_MS } from './pg-config';
-import { checkSchemaOnConnect, probeSchema } from './schema-check';
+import { CONNECT_TIMEOUT_MS, QUERY_TIMEOUT_MS, SERVICE_SETTINGS, serviceConfig } from './pg-config';
+import { checkSchemaOnConnect, SchemaError } from './schema-check';
+import { beginSession, SharedSessionError } from './session';
 
 // Prisma's query compiler is WebAssembly. Optimising it costs 85 MB and more time than it ever saves.
 setFlagsFromString('--no-wasm-dynamic-tiering');
@@ -19,19 +21,29 @@ export type Queryable = Prisma.TransactionClient;
 export const databaseSettings = { DATABASE_URL: databaseUrlSetting };
 
 const IDLE_CONNECTION_MS = 60_000;
-const PROBE_INTERVAL_MS = 5000;
+/** A pooler has few sessions for all services, 20 by PgBouncer's default, and another may be waiting for this one. */
+const IDLE_POOLED_CONNECTION_MS = 500;
+
+function createPool(url: string): Pool {
+  const pool: Pool = new Pool({
+    ...serviceConfig(url),
+    max: 10,
+    idleTimeoutMillis: IDLE_CONNECTION_MS,
+    // eslint-disable-next-line @typescript-eslint/no-misused-promises -- The pool awaits it, which its types do not say.
+    async onConnect(client) {
+      const { isPooled } = await beginSession(client, SERVICE_SETTINGS);
+      pool.options.idleTimeoutMillis = isPooled ? IDLE_POOLED_CONNECTION_MS : IDLE_CONNECTION_MS;
+      await checkSchemaOnConnect(client);
+    },
+  });
+  return pool;
+}
 
 export function createDatabase(url: string): Database {
   const client = new PrismaClient({
     // Any other format reads the whole bundle for each error, to quote the calling line.
     errorFormat: 'minimal',
-    adapter: new PrismaPg({
-      ...pgConfig(url),
-      max: 10,
-      idleTimeoutMillis: IDLE_CONNECTION_MS,
-      // eslint-disable-next-line @typescript-eslint/no-misused-promises -- The pool awaits it, which its types do not say.
-      onConnect: checkSchemaOnConnect,
-    }),
+    adapter: new PrismaPg(createPool(url), { disposeExternalPool: true }),
     transactionOptions: { maxWait: 2 * CONNECT_TIMEOUT_MS, timeout: 2 * QUERY_TIMEOUT_MS },
   });
   return Object.assign(client, { openDirect: () => new DirectConnection(url) });
@@ -41,22 +53,26 @@ export function createDatabase(url: string): Database {
 export function openDatabase(runtime: Runtime, url: string): Database {
   const db = createDatabase(url);
   runtime.onStop(() => db.$disconnect());
-  const causes = (error: unknown): boolean => {
-    const isOutage = isDatabaseOutage(error);
-    // One cut connection must not leave the service unready until the next probe.
-    if (isOutage && postgres.state === 'up') probe.wake();
-    return isOutage;
+  /** An older schema can be waited out, like any outage. These two cannot. */
+  const haltIfLasting = (error: unknown): void => {
+    if (error instanceof SharedSessionError || (error instanceof SchemaError && error.age === 'newer'))
+      runtime.halt(error.message);
   };
-  const postgres = runtime.health.dependency('Postgres', { vital: true, causes });
-  const probe = runtime.loop('probing Postgres', PROBE_INTERVAL_MS, async () => {
-    try {
-      await probeSchema(runtime, db);
-      postgres.up();
-      return PROBE_INTERVAL_MS;
-    } catch (error) {
-      postgres.down(error);
-      return 500;
-    }
+  const postgres = runtime.health.dependency('Postgres', {
+    vital: true,
+    causes: (error) => (haltIfLasting(error), isDatabaseOutage(error)),
+    slowness: isSlowStatement,
+  });
+  // Not of the pool, which slow queries can fill while Postgres is well.
+  const probing = db.openDirect();
+  const letGo = () => void probing.close();
+  runtime.onStop(letGo);
+  watchDependency(runtime, postgres, async (abandoned) => {
+    abandoned.addEventListener('abort', letGo);
+    await probing.checkSchema().catch((error: unknown) => {
+      haltIfLasting(error);
+      throw error;
+    });
   });
   return db;
 }

@@ -4,11 +4,12 @@
  */
 import { Client, DatabaseError } from 'pg';
 import type { Prisma } from './generated/client';
-import { pgConfig } from './pg-config';
-import { checkSchemaOnConnect } from './schema-check';
+import { SERVICE_SETTINGS, serviceConfig } from './pg-config';
+import { checkSchemaOnConnect, SchemaError } from './schema-check';
+import { beginSession, SharedSessionError } from './session';
 
 /** A plan outlives the table's being small, so only lookups by index will do. */
-const PLAN_ONCE = ['plan_cache_mode=force_generic_plan', 'enable_seqscan=off', 'enable_bitmapscan=off'];
+const PLAN_ONCE = { plan_cache_mode: 'force_generic_plan', enable_seqscan: 'off', enable_bitmapscan: 'off' };
 
 export interface DirectTransaction {
   query<Row>(statement: Prisma.Sql): Promise<Row[]>;
@@ -22,6 +23,7 @@ const plain = (text: string): Statement => ({ text, values: [] });
 
 /** In the shape of Prisma's errors, so that one function tells an outage from a refusal. */
 function likePrismas(error: Error): Error {
+  if (error instanceof SchemaError || error instanceof SharedSessionError) return error;
   const cause = error instanceof DatabaseError ? { originalCode: error.code } : { kind: 'ConnectionClosed' };
   return new Error(error.message || 'Postgres cannot be reached.', { cause });
 }
@@ -52,13 +54,18 @@ export class DirectConnection {
       await query(plain('COMMIT'));
       return result;
     } catch (error) {
-      await client.query('ROLLBACK').catch(() => this.close());
+      await client.query('ROLLBACK').catch(() => client.connection.stream.destroy());
       throw error;
     }
   }
 
   async query<Row>(statement: Prisma.Sql): Promise<Row[]> {
     return this.#run(await this.#connected(), statement);
+  }
+
+  /** Throws unless the server takes writes, and its schema fits. */
+  async checkSchema(): Promise<void> {
+    await checkSchemaOnConnect(await this.#connected());
   }
 
   async close(): Promise<void> {
@@ -69,12 +76,13 @@ export class DirectConnection {
 
   #connected(): Promise<Client> {
     if (this.#client) return this.#client;
-    const client = new Client({ ...pgConfig(this.#url, ...PLAN_ONCE), pipeline: true });
+    const client = new Client({ ...serviceConfig(this.#url), pipeline: true });
     const forget = () => void (this.#client === connecting && (this.#client = undefined));
     const connecting: Promise<Client> = client
       .on('error', forget)
       .on('end', forget)
       .connect()
+      .then(() => beginSession(client, { ...SERVICE_SETTINGS, ...PLAN_ONCE }))
       .then(() => checkSchemaOnConnect(client))
       .then(
         () => client,

@@ -1,4 +1,5 @@
 import { SchemaError } from './schema-check';
+import { ReadOnlyError, SharedSessionError } from './session';
 
 interface DatabaseErrorShape {
   code?: string;
@@ -33,11 +34,21 @@ export function isDatabaseOutage(error: unknown): boolean {
   const { code = '', message = '', clientVersion } = shapeOf(error);
   const { kind = '', originalCode = '' } = causeOf(error);
   return (
-    error instanceof SchemaError ||
+    [SchemaError, ReadOnlyError, SharedSessionError].some((kind) => error instanceof kind) ||
     OUTAGE_SQL_STATES.test(originalCode) ||
     OUTAGE_KINDS.test(kind) ||
     (clientVersion !== undefined && OUTAGE_PRISMA_CODES.test(code)) ||
     OUTAGE_MESSAGES.test(message)
+  );
+}
+
+/** The statement, its transaction or its wait for the pool ran out of time, which says nothing of the server. */
+export function isSlowStatement(error: unknown): boolean {
+  const { code = '', message = '' } = shapeOf(error);
+  return (
+    causeOf(error).originalCode === '57014' ||
+    /^P202[48]$/.test(code) ||
+    /Query read timeout|timeout exceeded when trying to connect/.test(message)
   );
 }
 

@@ -6,7 +6,7 @@ import { randomBytes } from 'node:crypto';
 import { describeError, type Runtime } from '@flintwheel/service';
 import { type Client, type ClientConfig, type Connection, DatabaseError, escapeLiteral } from 'pg';
 import { whileConnected } from './listen';
-import { pgConfig } from './pg-config';
+import { COMMON_SETTINGS, serviceConfig } from './pg-config';
 
 const RECONNECT_MS = 1000;
 const AFTER_REFUSAL_MS = 300_000;
@@ -38,15 +38,16 @@ export function captureInserts(
   listener: InsertListener,
 ): void {
   const config: ClientConfig & { replication: string } = {
-    ...pgConfig(databaseUrl, `wal_sender_timeout=${SILENCE_LIMIT_MS}`),
+    ...serviceConfig(databaseUrl),
     replication: 'database',
     // Streaming is one query that never ends.
     query_timeout: 0,
   };
+  const settings = { ...COMMON_SETTINGS, wal_sender_timeout: SILENCE_LIMIT_MS };
   let lastRefusal: string | undefined;
   runtime.loop(`capturing the inserts of ${publication}`, RECONNECT_MS, async (stopping) => {
     try {
-      await whileConnected(config, stopping, (client) => stream(client, publication, listener));
+      await whileConnected(config, settings, stopping, (client) => stream(client, publication, listener));
     } catch (error) {
       const cause = describeError(error);
       const isRefusal =

@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { projectRoot } from '@flintwheel/service';
 import { Client } from 'pg';
-import { sessionConfig } from './pg-config';
+import { clientConfig, COMMON_SETTINGS } from './pg-config';
 import { APPLIED_MIGRATIONS, refuseNewerSchema } from './schema-check';
+import { beginSession } from './session';
 
 // The lock and the table are those of `prisma migrate deploy`, so either tool can follow the other.
 const PRISMA_MIGRATION_LOCK = 72707369;
@@ -35,12 +36,23 @@ export function readMigrations(): Migration[] {
     .map((name) => ({ name, sql: readFileSync(join(folder, name, 'migration.sql'), 'utf8') }));
 }
 
+/** A pooler that shares sessions shows that only to a second client, and would keep the lock for ever. */
+async function connect(databaseUrl: string, isSecond = false): Promise<Client> {
+  const client = new Client(clientConfig(databaseUrl));
+  await client.connect();
+  try {
+    const { isPooled } = await beginSession(client, COMMON_SETTINGS);
+    if (isPooled && !isSecond) await (await connect(databaseUrl, true)).end();
+    return client;
+  } catch (error) {
+    await client.end();
+    throw error;
+  }
+}
+
 /** Applies what is pending, each file in one transaction, and returns their names. Racing callers take turns. */
 export async function migrate(databaseUrl: string, migrations = readMigrations()): Promise<string[]> {
-  const client = new Client(sessionConfig(databaseUrl));
-  // A lost connection also rejects the query under way, which is where it is reported.
-  client.on('error', () => undefined);
-  await client.connect();
+  const client = await connect(databaseUrl);
   try {
     await client.query('SELECT pg_advisory_lock($1)', [PRISMA_MIGRATION_LOCK]);
     await client.query(CREATE_HISTORY);

@@ -4,8 +4,9 @@ import { hostname } from 'node:os';
 import type { Health, Runtime } from '@flintwheel/service';
 import type { Database, Queryable } from './client';
 
-const ANNOUNCE_EVERY_MS = 15_000;
-const SILENT_AFTER_MS = 3 * ANNOUNCE_EVERY_MS;
+const ANNOUNCE_EVERY_MS = 5000;
+/** Longer than the 15 seconds between the words of a replica of an earlier release. */
+const SILENT_AFTER_MS = 20_000;
 
 export interface Replica {
   id: string;
@@ -24,9 +25,9 @@ export function announcePresence(runtime: Runtime, db: Database): void {
   const { service } = runtime.log.defaultMeta as { service: string };
   let isListed = false;
   runtime.onStop(async () => {
-    if (isListed) await db.presence.deleteMany({ where: { id } });
+    if (isListed && !runtime.health.findHung()) await db.presence.deleteMany({ where: { id } });
   });
-  runtime.loop('announcing this replica', ANNOUNCE_EVERY_MS, async () => {
+  const announcing = runtime.loop('announcing this replica', ANNOUNCE_EVERY_MS, async () => {
     // Postgres's own probe tells of an outage and of missing tables.
     if (runtime.health.readiness().dependencies.Postgres !== 'up') return 1000;
     await db.$executeRaw`
@@ -38,6 +39,7 @@ export function announcePresence(runtime: Runtime, db: Database): void {
     isListed = true;
     return ANNOUNCE_EVERY_MS;
   });
+  runtime.health.onChange(() => announcing.wake());
 }
 
 export const findReplicas = (db: Queryable): Promise<Replica[]> => db.$queryRaw`

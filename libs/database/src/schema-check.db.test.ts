@@ -6,7 +6,6 @@ import { openDatabase } from './client';
 import { isDatabaseOutage } from './errors';
 import { Prisma } from './generated/client';
 import { migrate, readMigrations } from './migrate';
-import { probeSchema } from './schema-check';
 
 let database;
 let runtime;
@@ -68,7 +67,6 @@ describe('a service', () => {
     await untilPostgresIs('up');
     expect(await db.lease.count()).toBe(0);
     await addMigration('9999_rename');
-    await expect(probeSchema(runtime, db)).rejects.toThrow('newer');
     expect(await runtime.halted).toContain('9999_rename');
   });
 });
