@@ -1,88 +1,28 @@
-// On executors that are processes of their own, since a local one never fetches a jar a second time.
-import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { copyFile, mkdir, readdir, readFile, rm } from 'node:fs/promises';
+import { copyFile, readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { getSession } from '@flintwheel/api';
 import { contextName } from '@flintwheel/spark-sessions';
-import { startLivy, testSettings } from '@flintwheel/testing';
-import { eventually, runCli, startProduct } from './harness';
+import { deleteUnneededCopies } from '../apps/heartbeat-keeper/src/jars/copies';
+import { eventually, runCli } from './harness';
+import { copiesIn, define, PATIENCE_MS, openSqlSession, startForSql, uniqueName } from './harness/warm-sql';
 import {
-  buildUdfJar,
-  connectTo,
-  copiesIn,
-  define,
-  PATIENCE_MS,
-  openSqlSession,
-  startForSql,
-  uniqueName,
-} from './harness/warm-sql';
-import { DATA_SOURCES, describeServices, jarOf } from './jars/services';
+  built,
+  CALL,
+  CREATE,
+  faultOf,
+  isStored,
+  lib,
+  listed,
+  product,
+  store,
+  useExecutors,
+  usersJar,
+} from './jars/rig';
+import { describeServices } from './jars/services';
 
-let livy, product, lib, store;
-const built = {};
+useExecutors();
 
-async function buildJar(key, name, version) {
-  const file = await buildUdfJar(join(livy.dir, 'jars', key), name, version);
-  built[key] = {
-    file,
-    hash: createHash('sha256')
-      .update(await readFile(file))
-      .digest('hex'),
-  };
-}
-
-/** A user's own file, which the test may delete. Every one has the same name. */
-async function usersJar(key) {
-  const folder = join(product.dir, uniqueName('my jars'));
-  await mkdir(folder);
-  await copyFile(built[key].file, join(folder, 'udf.jar'));
-  return join(folder, 'udf.jar');
-}
-
-beforeAll(async () => {
-  livy = await startLivy({
-    master: 'local-cluster[1,1,1024]',
-    metastoreUri: testSettings().HIVE_METASTORE_URI,
-  });
-  store = join(livy.dir, 'store');
-  product = await startProduct({
-    services: { 'job-scheduler': 1, 'heartbeat-keeper': 1 },
-    kit: false,
-    start: false,
-    settings: {
-      LIVY_URL: livy.url,
-      // A Hadoop path that is not `file:`, so executors fetch from it themselves, as from HDFS.
-      FLINTWHEEL_JAR_STORE: 'viewfs://lake/jars',
-      FLINTWHEEL_JAR_GRACE: '1s',
-      FLINTWHEEL_CONTEXT_CONF: JSON.stringify({
-        'spark.hadoop.fs.viewfs.mounttable.lake.link./jars': `file://${store}`,
-        'spark.executor.extraJavaOptions': '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC',
-      }),
-    },
-  });
-  await startForSql(...product.services);
-  lib = connectTo(product);
-  await Promise.all([
-    mkdir(store),
-    buildJar('v1', 'Version', 'v1'),
-    buildJar('v2', 'Version', 'v2'),
-    buildJar('other', 'Other', 'other'),
-  ]);
-});
-afterAll(async () => {
-  await lib.close();
-  await livy.dispose();
-});
-
-const CREATE = "CREATE TEMPORARY FUNCTION f AS 'Version' USING JAR :jar";
-/** The first is folded on the driver, and the second runs on an executor. */
-const CALL = 'SELECT f(1L), f(id) FROM range(1)';
 const ON_AN_EXECUTOR = 'SELECT int(sum(id)) FROM range(3)';
-
-const listed = async (session?) =>
-  (session ? await session.rows('LIST JARS') : (await lib.query('LIST JARS')).rows).flat().join();
-const isStored = (key) => existsSync(join(copiesIn(store), `${built[key].hash}.jar`));
 
 /** The worker starts another, which fetches every jar of the context. */
 async function replaceExecutor() {
@@ -144,6 +84,28 @@ test('a jar stays while any session holds it, and its copy goes after the last',
   expect(await listed()).not.toContain(hash);
 });
 
+test('a jar that a session takes just as its copy is to be deleted stays, and goes later', async () => {
+  const session = await openSqlSession(product);
+  await session.rows(CREATE, { params: { jar: await usersJar('v1') } });
+  const [context] = await lib.readyContexts();
+  // The record is put back to the moment before the session had read the jar.
+  await product.service('heartbeat-keeper').stop();
+  await lib.db.context.updateMany({ data: { jars: [] } });
+  await lib.db.jarCopy.updateMany({ data: { neededAt: new Date(0) } });
+  const channel = lib.spark.clusters.channel(context, context.bootId);
+  const send = jest.spyOn(channel, 'send');
+  await deleteUnneededCopies(lib.db, context, channel, 0);
+
+  expect(send).toHaveBeenCalledWith('discard', { hash: built.v1.hash });
+  expect(isStored('v1')).toBe(true);
+  expect(await lib.db.jarCopy.findMany({ where: { hash: built.v1.hash } })).toMatchObject([
+    { deletingAt: null },
+  ]);
+  await startForSql(product.service('heartbeat-keeper'));
+  await session.close();
+  await eventually('the copy to go', () => !isStored('v1'));
+});
+
 describeServices(() => ({ product, store, lib }));
 
 test('two sessions run two versions of one class, each its own', async () => {
@@ -170,21 +132,6 @@ test('two sessions run two versions of one class, each its own', async () => {
   await Promise.all([a.close(), b.close()]);
 });
 
-test('two releases of a jar that differ only in a file each read their own', async () => {
-  const code = `public class Rate extends org.apache.hadoop.hive.ql.exec.UDF {
-    public String evaluate(Long id) throws Exception {
-      return new String(Rate.class.getResourceAsStream("rate.txt").readAllBytes());
-    }
-  }`;
-  for (const rate of ['19%', '21%']) {
-    const session = await openSqlSession(product);
-    const jar = await jarOf(product, { 'Rate.java': code, 'rate.txt': rate });
-    await session.rows(CREATE.replace('Version', 'Rate'), { params: { jar } });
-    expect(await session.rows(CALL)).toEqual([[rate, rate]]);
-    await session.close();
-  }
-});
-
 test('a SQL job and the prompt get the version that they name, and run nothing twice', async () => {
   const [table, jar] = [uniqueName('moved'), await usersJar('v2')];
   const sql = `CREATE TABLE ${table} USING parquet AS SELECT 1L AS id; ${CREATE}; SELECT f(id) AS version FROM ${table}`;
@@ -198,43 +145,6 @@ test('a SQL job and the prompt get the version that they name, and run nothing t
   });
   expect(prompt.json()).toMatchObject({ items: [{}, { rows: [['v2', 'v2']] }] });
   await eventually('the copy to go', () => !isStored('v2'));
-});
-
-test("a stored function's jar is copied too, also when only a view calls it", async () => {
-  const [name, view, jar] = [uniqueName('stored'), uniqueName('view'), await usersJar('other')];
-  const [a, b] = await Promise.all([openSqlSession(product), openSqlSession(product)]);
-  await a.rows(
-    `CREATE FUNCTION ${name} AS 'Other' USING JAR :jar; CREATE VIEW ${view} AS SELECT ${name}(id) AS v FROM range(1)`,
-    {
-      params: { jar: `file://${encodeURI(jar)}` },
-    },
-  );
-  expect(await listed(a)).toContain(built.other.hash);
-  await a.close();
-  expect(await listed(b)).not.toContain(built.other.hash);
-  const recorded = () => lib.db.jarCopy.count({ where: { hash: built.other.hash } });
-  await eventually('the copy to go', async () => (await recorded()) === 0);
-
-  // A name that is computed hides the view until Spark has added the jar itself.
-  expect(await b.rows(`SELECT * FROM IDENTIFIER(lower('${view}'))`)).toEqual([['other']]);
-  expect(await listed(b)).toContain(built.other.hash);
-  expect(await listed(b)).not.toContain('udf.jar');
-  await eventually('the record that gets the new copy deleted in the end', recorded);
-  await b.close();
-});
-
-test('a stored view gets the version of its function that the metastore names', async () => {
-  const [name, view] = [uniqueName('stored'), uniqueName('view')];
-  const [author, reader] = await Promise.all([openSqlSession(product), openSqlSession(product)]);
-  await author.rows(
-    `CREATE FUNCTION ${name} AS 'Version' USING JAR :jar;
-     CREATE VIEW ${view}_inner AS SELECT ${name}(id) AS v FROM range(1);
-     CREATE VIEW ${view} AS SELECT (SELECT max(v) FROM ${view}_inner) AS v`,
-    { params: { jar: `file://${encodeURI(await usersJar('v2'))}` } },
-  );
-  // The reader begins on the context that has loaded v1.
-  expect(await reader.rows(`SELECT * FROM ${view}`)).toEqual([['v2']]);
-  await Promise.all([author.close(), reader.close()]);
 });
 
 test('deleting a jar harms nobody, where an unmanaged one breaks every session', async () => {
@@ -256,7 +166,6 @@ test('deleting a jar harms nobody, where an unmanaged one breaks every session',
     const { statement } = await client.postStatement(name, { code });
     return eventually(sql, async () => (await client.getStatement(name, statement.id)).output, PATIENCE_MS);
   };
-  // Spark never frees a file name, and the stored view has used udf.jar.
   const unmanaged = join(product.dir, 'unmanaged.jar');
   await copyFile(built.v1.file, unmanaged);
   expect(await raw(CREATE.replace(':jar', `'${unmanaged}'`))).toMatchObject({ status: 'ok' });
@@ -273,13 +182,6 @@ test('deleting a jar harms nobody, where an unmanaged one breaks every session',
   });
 });
 
-const faultOf = ({ id }) =>
-  eventually(
-    'the draining',
-    () => lib.db.context.findFirst({ where: { id, draining: true, reason: { startsWith: 'It is broken' } } }),
-    PATIENCE_MS,
-  ).then(({ reason }) => reason);
-
 test('a context whose executors fail every task is replaced, and its sessions move', async () => {
   // The test before has broken it.
   const [context] = await lib.readyContexts();
@@ -290,19 +192,4 @@ test('a context whose executors fail every task is replaced, and its sessions mo
   expect(await session.rows("SELECT '${x}', int(sum(id)) FROM range(3)")).toEqual([['kept', 3]]);
   await session.close();
   await eventually('its end', async () => (await lib.readyContexts()).length === 1);
-});
-
-test('a context that can find no data source is replaced before a statement fails', async () => {
-  const [context] = await lib.readyContexts();
-  const [old, fresh] = await Promise.all([openSqlSession(product), openSqlSession(product)]);
-  await old.rows('CREATE TEMPORARY VIEW kept AS SELECT 1 AS n');
-  const jar = await jarOf(product, { [DATA_SOURCES]: 'com.example.Missing' });
-  const url = `sc._jvm.java.net.URL("file:${jar}")`;
-  await lib.python(context, `_flintwheel.jvm.class_loader.addURL(${url})`);
-
-  const read = `parquet.\`${join(product.dir, 'seven')}\``;
-  expect(await fresh.rows(`SELECT * FROM ${read}`)).toEqual([[7]]);
-  expect(await old.rows(`SELECT * FROM kept, ${read}`)).toEqual([[1, 7]]);
-  expect(await faultOf(context)).toContain('com.example.Missing');
-  await Promise.all([old.close(), fresh.close()]);
 });
