@@ -140,6 +140,12 @@ export class Sessions {
   /** Deletes some of what ended long ago. True if there may be more. */
   async prune(): Promise<boolean> {
     const longAgo = Prisma.sql`now() - ${REMEMBERED_DAYS} * interval '1 day'`;
+    const holdings = await this.db.$executeRaw`
+      DELETE FROM holdings WHERE ctid = ANY(ARRAY(
+        SELECT ctid FROM holdings WHERE state NOT IN ('held', 'discarded') AND changed_at < ${longAgo}
+        LIMIT ${PRUNED_AT_ONCE} FOR UPDATE SKIP LOCKED))`;
+    // They go first, so that a session takes few rows with it.
+    if (holdings === PRUNED_AT_ONCE) return true;
     const sessions = await this.db.$executeRaw`
       WITH old AS (
         SELECT handle FROM sessions
@@ -148,13 +154,18 @@ export class Sessions {
         LIMIT ${PRUNED_AT_ONCE} FOR UPDATE SKIP LOCKED),
       audits AS (DELETE FROM transaction_audits WHERE attempt_id IN (SELECT handle FROM old))
       DELETE FROM sessions WHERE handle IN (SELECT handle FROM old)`;
-    await this.db
-      .$executeRaw`DELETE FROM holdings WHERE state NOT IN ('held', 'discarded') AND changed_at < ${longAgo}`;
     return sessions === PRUNED_AT_ONCE;
   }
 
   /** Notes that a keeper is there. After an outage, moves every lease on by the time that was missed. */
   private async pulse(): Promise<void> {
+    // After the clock was set back, nothing may count from the future.
+    await this.db.$executeRaw`
+      WITH pulse AS (
+        UPDATE keeper_pulse SET seen_at = now(), steady_since = now()
+        WHERE seen_at > clock_timestamp() + interval '2 minutes' RETURNING 1)
+      UPDATE sessions SET renewed_at = clock_timestamp()
+      WHERE EXISTS (SELECT FROM pulse) AND ttl_ms IS NOT NULL AND ended_at IS NULL AND renewed_at > clock_timestamp()`;
     await this.db.$executeRaw`
       WITH first AS (
         INSERT INTO keeper_pulse (id, seen_at, steady_since) VALUES (1, now(), now()) ON CONFLICT DO NOTHING),

@@ -25,23 +25,27 @@ async function findLowWatermarks(bus: Bus, log: Runtime['log'], topics: string[]
   return marks;
 }
 
-export async function pruneMessageKeys(
+/** For one round, in which Kafka is asked once. Each call removes some keys, and gives how many. */
+export function messageKeyPruner(
   db: Database,
   bus: Bus,
   log: Runtime['log'],
   before: Date,
-): Promise<number> {
-  const old = await db.$queryRaw<{ topic: string }[]>`
-    SELECT DISTINCT topic FROM inbox WHERE topic IS NOT NULL AND received_at < ${before}`;
-  const marks = await findLowWatermarks(
-    bus,
-    log,
-    old.map(({ topic }) => topic),
-  );
-  return db.$executeRaw`
-    DELETE FROM inbox WHERE ctid = ANY(ARRAY(
-      SELECT inbox.ctid FROM inbox
-        JOIN json_to_recordset(${JSON.stringify(marks)}::json) AS mark(topic text, "partition" int, low bigint)
-        USING (topic, "partition")
-      WHERE received_at < ${before} AND "offset" < low LIMIT ${ROWS_AT_ONCE}))`;
+): () => Promise<number> {
+  async function findMarks(): Promise<string> {
+    const old = await db.$queryRaw<{ topic: string }[]>`
+      SELECT DISTINCT topic FROM inbox WHERE topic IS NOT NULL AND received_at < ${before}`;
+    const topics = old.map(({ topic }) => topic);
+    return JSON.stringify(await findLowWatermarks(bus, log, topics));
+  }
+  let marks: string | undefined;
+  return async () => {
+    marks ??= await findMarks();
+    return db.$executeRaw`
+      DELETE FROM inbox WHERE ctid = ANY(ARRAY(
+        SELECT inbox.ctid FROM inbox
+          JOIN json_to_recordset(${marks}::json) AS mark(topic text, "partition" int, low bigint)
+          USING (topic, "partition")
+        WHERE received_at < ${before} AND "offset" < low LIMIT ${ROWS_AT_ONCE}))`;
+  };
 }
