@@ -105,7 +105,10 @@ export async function writeHistory(api: ApiClient, db: Database, history: Histor
     const unchecked = db.$executeRaw`SET LOCAL session_replication_role = replica`;
     await db.$transaction([unchecked, seed(db, names.slice(start, start + step), history)]);
   }
-  await db.$executeRaw`ANALYZE runs, jobs, partitions, check_verdicts, pipelines, pipeline_versions`;
+  // The triggers were skipped too.
+  await db.$executeRaw`SELECT count(note_failure(id)) FROM runs WHERE failed_jobs > 0`;
+  await db.$executeRaw`SELECT count(note_block(run_id, name)) FROM jobs WHERE blocked`;
+  await db.$executeRaw`ANALYZE troubles, runs, jobs, partitions, check_verdicts, pipelines, pipeline_versions`;
 }
 
 const TEAMS = [

@@ -1,9 +1,24 @@
 /** All that the keeper has on record, for other services to show. Reading it renews no lease. */
 import type { KeptView } from '@flintwheel/api';
 import type { Database } from '@flintwheel/database';
-import { Holdings } from './holdings';
 
 const MAX_LISTED = 500;
+/** A session can end thousands of transactions in its life. */
+const MAX_GONE_OF_SESSION = 20;
+
+type Holdings = KeptView['sessions'][number]['holdings'];
+
+/** By handle. Postgres makes the lists, as reading thousands of rows would hold up the event loop. */
+async function findHoldings(db: Database, handles: string[]): Promise<Map<string, Holdings>> {
+  const rows = await db.$queryRaw<{ handle: string; list: string }[]>`
+    SELECT listed.handle, json_agg(json_build_object('kind', kind, 'id', id::text, 'state', state) ORDER BY id)::text AS list
+    FROM unnest(${handles}::uuid[]) listed(handle), LATERAL (
+      SELECT * FROM holdings WHERE handle = listed.handle AND state IN ('held', 'aborted')
+      UNION ALL
+      (SELECT * FROM holdings WHERE handle = listed.handle AND state = 'gone' ORDER BY id DESC LIMIT ${MAX_GONE_OF_SESSION})) h
+    GROUP BY 1`;
+  return new Map(rows.map(({ handle, list }) => [handle, JSON.parse(list) as Holdings]));
+}
 
 async function findSessions(db: Database): Promise<KeptView['sessions']> {
   const sessions = await db.session.findMany({
@@ -12,13 +27,13 @@ async function findSessions(db: Database): Promise<KeptView['sessions']> {
     take: MAX_LISTED,
   });
   const handles = sessions.map(({ handle }) => handle);
-  const holdings = await new Holdings(db).registeredBy(handles);
+  const holdingsOf = await findHoldings(db, handles);
   const attempts = await db.attempt.findMany({
     where: { id: { in: handles } },
     select: { id: true, runId: true, job: true, number: true, run: { select: { pipeline: true } } },
   });
   const seats = await db.seat.findMany({
-    where: { releasedAt: null },
+    where: { releasedAt: null, OR: [{ handle: { in: handles } }, { attemptId: { in: handles } }] },
     select: { handle: true, attemptId: true, contextId: true },
   });
   const attemptOf = new Map(attempts.map(({ id, run, ...attempt }) => [id, { ...attempt, ...run }]));
@@ -31,9 +46,7 @@ async function findSessions(db: Database): Promise<KeptView['sessions']> {
     openedAt: openedAt.toISOString(),
     expiresAt: ttlMs === null ? null : new Date(renewedAt.getTime() + ttlMs).toISOString(),
     contextId: contextOf.get(handle) ?? null,
-    holdings: holdings
-      .filter((holding) => holding.handle === handle)
-      .map(({ kind, id, state }) => ({ kind, id: String(id), state })),
+    holdings: holdingsOf.get(handle) ?? [],
   }));
 }
 

@@ -2,7 +2,7 @@ import { type AttentionGroup, getSystem, listAttention, type RequestOf, TROUBLES
 import { Link } from 'react-router';
 import { type JobVerb, VERBS } from '../actions/action';
 import { ActionButton, FixButtons } from '../actions/buttons';
-import { PACE, useApi } from '../data';
+import { useApi } from '../data';
 import { count, formatNumber, sentence, someOf } from '../text';
 import { SearchBox, Select } from '../ui/controls';
 import { Empty, Loaded, Notice } from '../ui/feedback';
@@ -115,7 +115,7 @@ export function AttentionPage() {
     group: address.get('group'),
   };
   const attention = useApi(listAttention, { query }, { keep: true });
-  const problems = useApi(getSystem, {}, { pace: PACE.slow }).data?.problems ?? [];
+  const problems = useApi(getSystem, {}).data?.problems ?? [];
   const isFiltered = Object.values(query).some(Boolean);
 
   return (
@@ -143,7 +143,7 @@ export function AttentionPage() {
         </Notice>
       )}
       <Loaded query={attention} what="what needs attention">
-        {({ counts, groups, groupCount, truncated }) => (
+        {({ counts, groups, groupCount }) => (
           <>
             <nav className="tiles" aria-label="Kinds of trouble">
               {TROUBLES.map((trouble) => (
@@ -157,12 +157,6 @@ export function AttentionPage() {
                 </Link>
               ))}
             </nav>
-            {truncated && (
-              <Notice
-                tone="blocked"
-                text="There is more than is counted here. Search for a pipeline to see all of its part."
-              />
-            )}
             {query.group && <Link to={address.to({ group: null })}>Back to all causes</Link>}
             {groups.map((group) => (
               <Group key={group.key} group={group} query={query} />

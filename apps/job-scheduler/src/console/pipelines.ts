@@ -13,18 +13,18 @@ export function serveOutlines({ service, db, definitions }: Scheduler): void {
   route(service.api, listActivity, async () => {
     const rows = await db.$queryRaw<ActivityRow[]>`
       WITH unsettled AS (
-        SELECT r.pipeline,
-          count(*) FILTER (WHERE state = 'waiting') AS waiting, count(*) FILTER (WHERE state = 'running') AS running,
-          count(*) FILTER (WHERE state = 'blocked') AS blocked, count(*) FILTER (WHERE state = 'failed') AS failed
-        FROM runs r JOIN partitions p ON p.pipeline = r.pipeline AND p.key = r.partition_key AND p.latest_run_id = r.id
-        WHERE state IN ('waiting', 'running', 'blocked', 'failed') GROUP BY 1
-      ), outdated AS (SELECT pipeline, count(*) AS stale FROM partitions WHERE stale GROUP BY 1)
+        SELECT pipeline, count(*) FILTER (WHERE state = 'waiting') AS waiting,
+          count(*) FILTER (WHERE state = 'running') AS running, count(*) FILTER (WHERE state = 'blocked') AS blocked
+        FROM runs WHERE ended_at IS NULL GROUP BY 1
+      ), failures AS (SELECT pipeline, count(*) AS failed FROM troubles WHERE run_ended GROUP BY 1),
+        outdated AS (SELECT pipeline, count(*) AS stale FROM partitions WHERE stale GROUP BY 1)
       SELECT name, coalesce(last.states, '[]') AS recent, last.at AS "lastRunAt",
         (SELECT due_at FROM timers WHERE key = 'tick ' || name AND NOT paused) AS "nextTickAt",
         coalesce(waiting, 0)::int AS waiting, coalesce(running, 0)::int AS running, coalesce(blocked, 0)::int AS blocked,
         coalesce(failed, 0)::int AS failed, coalesce(stale, 0)::int AS stale
       FROM pipelines
         LEFT JOIN unsettled ON unsettled.pipeline = name
+        LEFT JOIN failures ON failures.pipeline = name
         LEFT JOIN outdated ON outdated.pipeline = name,
         LATERAL (
           SELECT json_agg(state ORDER BY id) AS states, max(created_at) AS at

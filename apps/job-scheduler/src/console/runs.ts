@@ -29,14 +29,18 @@ export function serveRunContext(scheduler: Scheduler): void {
     for (const name of again)
       for (const successor of graphOf(definition).successors(name)) again.add(successor);
 
-    const { items } = await inDependencyOrder(scheduler, readersOf(run.pipeline, run.partitionKey));
+    const readers = await inDependencyOrder(
+      scheduler,
+      readersOf(run.pipeline, run.partitionKey),
+      MAX_READERS,
+    );
     return {
       version,
       latest: { id: latest.id, state: latest.state },
       again: names.filter((name) => again.has(name)),
       kept: names.filter((name) => !again.has(name)),
-      readers: items.slice(0, MAX_READERS).map(({ pipeline, params }) => ({ pipeline, params })),
-      readerCount: items.length,
+      readers: readers.items.map(({ pipeline, params }) => ({ pipeline, params })),
+      readerCount: readers.total,
     };
   });
 }

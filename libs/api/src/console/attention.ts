@@ -37,8 +37,6 @@ const attention = z.object({
   counts: z.record(z.enum(TROUBLES), z.int()),
   groups: z.array(group),
   groupCount: z.int(),
-  /** There was more than one reply looks at, so the counts are too low. */
-  truncated: z.boolean(),
 });
 export type Attention = z.infer<typeof attention>;
 

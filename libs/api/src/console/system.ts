@@ -54,6 +54,7 @@ const keptView = z.object({
       openedAt: instant,
       expiresAt: instant.nullable(),
       contextId: z.uuid().nullable(),
+      /** Of those that are gone, only the newest 20. */
       holdings: z.array(
         z.object({
           kind: z.enum(['txn', 'lock']),

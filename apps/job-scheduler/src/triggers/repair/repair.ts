@@ -77,8 +77,8 @@ export async function listStale(
   limit: number,
 ): Promise<{ items: StalePartition[]; total: number }> {
   if (pipeline !== undefined) await scheduler.definitions.latest(pipeline);
-  const { items } = await inDependencyOrder(scheduler, stalePartitions(pipeline));
-  return { items: await explain(scheduler, items.slice(0, limit)), total: items.length };
+  const { items, total } = await inDependencyOrder(scheduler, stalePartitions(pipeline), limit);
+  return { items: await explain(scheduler, items), total };
 }
 
 /** Any beginning of the order is a sound repair, so one that is cut short is finished by the next. */
@@ -89,7 +89,8 @@ export async function repair(
 ): Promise<RepairResult> {
   if (pipeline !== undefined) await scheduler.definitions.latest(pipeline);
   const stale = await inDependencyOrder(scheduler, stalePartitions(pipeline));
-  const all = pipeline === undefined ? stale : await inDependencyOrder(scheduler, stalePartitions(undefined));
+  const all =
+    pipeline === undefined ? stale : await inDependencyOrder(scheduler, stalePartitions(undefined), 0);
   const idle = stale.items.filter(({ activeRunId }) => !activeRunId);
   const chosen = idle.slice(0, MAX_REPAIRED);
   const explained = await explain(scheduler, chosen);
@@ -103,7 +104,7 @@ export async function repair(
     })),
     activeRunIds: stale.items.flatMap(({ activeRunId }) => activeRunId ?? []),
     remaining: idle.length - chosen.length,
-    elsewhere: Math.max(0, all.items.length - stale.items.length),
+    elsewhere: Math.max(0, all.total - stale.total),
     obsolete: stale.obsolete,
   };
 }
@@ -114,8 +115,7 @@ export async function rerunWithReaders(
   { pipeline, partitionKey: key }: { pipeline: string; partitionKey: string },
   rerun: () => Promise<string>,
 ) {
-  const { items } = await inDependencyOrder(scheduler, readersOf(pipeline, key));
-  const total = items.length;
+  const { items, total } = await inDependencyOrder(scheduler, readersOf(pipeline, key), MAX_REPAIRED);
   if (total > MAX_REPAIRED) {
     const remedy = 'Re-run it alone, and then use `flintwheel repair`.';
     throw new Refusal(

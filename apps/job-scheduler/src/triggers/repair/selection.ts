@@ -5,7 +5,10 @@ import type { StoredVersion } from '@flintwheel/runs';
 import type { Scheduler } from '../../scheduler';
 import { misfitOf } from '../run-requests';
 
-const { sql } = Prisma;
+const { raw, sql } = Prisma;
+
+/** Reading more rows in one turn of the event loop would hold up launches. */
+const ROWS_AT_ONCE = 500;
 
 export interface Chosen {
   pipeline: string;
@@ -82,35 +85,57 @@ async function findDepths({ db }: Scheduler): Promise<(name: string) => number> 
   };
 }
 
+/** The query of a selection in order, and the pipelines of which it may give obsolete partitions. */
+async function order(scheduler: Scheduler, selection: Prisma.Sql) {
+  const { db, definitions } = scheduler;
+  const pipelines = await db.$queryRaw<{ name: string; version: number; hadOtherParams: boolean }[]>`
+    SELECT name, latest_version AS version,
+      (SELECT count(DISTINCT definition -> 'params') > 1 FROM pipeline_versions WHERE pipeline = name) AS "hadOtherParams"
+    FROM pipelines WHERE deleted_at IS NULL AND name IN (SELECT pipeline FROM (${selection}) chosen)`;
+  const depthOf = await findDepths(scheduler);
+  const places = [];
+  const changed = new Map<string, StoredVersion>();
+  for (const { name, version, hadOtherParams } of pipelines) {
+    const stored = await definitions.get(name, version);
+    places.push({ name, depth: depthOf(name), time: timeParamOf(stored.definition)?.name });
+    if (hadOtherParams) changed.set(name, stored);
+  }
+  const query = sql`
+    SELECT pipeline, key, params, replaces, coalesce(replaces, done_run_id, latest_run_id) AS "readerId",
+      CASE WHEN active AND replaces IS NULL THEN latest_run_id END AS "activeRunId", (count(*) OVER ())::int AS selected
+    FROM (${selection}) chosen
+      JOIN json_to_recordset(${JSON.stringify(places)}::json) AS place(name text, depth int, time text) ON name = pipeline
+    ORDER BY depth, pipeline, (params ->> place.time) COLLATE "C", key COLLATE "C"`;
+  return { query, changed };
+}
+
 /**
  * Upstream pipelines first, and within one, whose runs may read its own past, the oldest first. Deleted
  * pipelines are left out. So are `obsolete` partitions, which their pipeline's latest version does not have.
+ * `items` has the first `limit` of the `total`.
  */
 export async function inDependencyOrder(
   scheduler: Scheduler,
   selection: Prisma.Sql,
-): Promise<{ items: Chosen[]; obsolete: number }> {
-  const { db, definitions } = scheduler;
-  const pipelines = await db.$queryRaw<{ name: string; version: number }[]>`
-    SELECT name, latest_version AS version FROM pipelines
-    WHERE deleted_at IS NULL AND name IN (SELECT pipeline FROM (${selection}) chosen)`;
-  const depthOf = await findDepths(scheduler);
-  const places = [];
-  const changed = new Map<string, StoredVersion>();
-  for (const { name, version } of pipelines) {
-    const stored = await definitions.get(name, version);
-    places.push({ name, depth: depthOf(name), time: timeParamOf(stored.definition)?.name });
-    if (version > 1) changed.set(name, stored);
-  }
-  const rows = await db.$queryRaw<Chosen[]>`
-    SELECT pipeline, key, params, replaces, coalesce(replaces, done_run_id, latest_run_id) AS "readerId",
-      CASE WHEN active AND replaces IS NULL THEN latest_run_id END AS "activeRunId"
-    FROM (${selection}) chosen
-      JOIN json_to_recordset(${JSON.stringify(places)}::json) AS place(name text, depth int, time text) ON name = pipeline
-    ORDER BY depth, pipeline, (params ->> place.time) COLLATE "C", key COLLATE "C"`;
-  const items = rows.filter(({ pipeline, params }) => {
-    const stored = changed.get(pipeline);
-    return !stored || !misfitOf(stored, params);
+  limit = Infinity,
+): Promise<{ items: Chosen[]; total: number; obsolete: number }> {
+  const { query, changed } = await order(scheduler, selection);
+  return scheduler.db.$transaction(async (tx) => {
+    await tx.$executeRaw`DECLARE in_order NO SCROLL CURSOR FOR ${query}`;
+    const items: Chosen[] = [];
+    let [all, obsolete] = [0, 0];
+    for (let isMore = true; isMore;) {
+      const rows = await tx.$queryRaw<(Chosen & { selected: number })[]>`
+        FETCH ${raw(String(ROWS_AT_ONCE))} FROM in_order`;
+      for (const { selected, ...row } of rows) {
+        all = selected;
+        const stored = changed.get(row.pipeline);
+        if (stored && misfitOf(stored, row.params)) obsolete++;
+        else if (items.length < limit) items.push(row);
+      }
+      // Only this code can tell what is obsolete, so the rest is read only if some of it may be.
+      isMore = rows.length === ROWS_AT_ONCE && (items.length < limit || changed.size > 0);
+    }
+    return { items, total: all - obsolete, obsolete };
   });
-  return { items, obsolete: rows.length - items.length };
 }
