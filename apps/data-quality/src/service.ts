@@ -1,8 +1,8 @@
 import { guardApi } from '@flintwheel/access';
 import { announcePresence, databaseSettings, openDatabase } from '@flintwheel/database';
 import { jobStateEvent } from '@flintwheel/events';
-import { clustersOf } from '@flintwheel/livy';
-import { Bus, decodeEvent, kafkaSettings, startConsumer } from '@flintwheel/messaging';
+import { clustersOf, watchClusters } from '@flintwheel/livy';
+import { Bus, decodeEvent, kafkaSettings, startConsumer, watchKafka } from '@flintwheel/messaging';
 import {
   combinedSetting,
   durationSetting,
@@ -43,6 +43,8 @@ export const dataQuality: ServiceDefinition<typeof settings> = {
     serveChecks(service, spark, clusters);
 
     const bus = new Bus(service, settings);
+    watchKafka(service, bus);
+    watchClusters(service, clusters);
     startConsumer(service, db, bus, {
       name: 'data-quality',
       topics: [bus.prefixed('job-states')],

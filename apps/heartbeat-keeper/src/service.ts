@@ -1,3 +1,4 @@
+import { watchClusters } from '@flintwheel/livy';
 import type { ServiceDefinition } from '@flintwheel/service';
 import { keepContexts } from './contexts';
 import { createKeeper } from './keeper';
@@ -15,6 +16,7 @@ export const heartbeatKeeper: ServiceDefinition<typeof keeperSettings> = {
     const keeper = createKeeper(service);
     // First, so that it stops last.
     const hive = startKeeping(keeper);
+    watchClusters(service, service.settings.clusters);
     keepContexts(keeper);
     serveTransactions(keeper, hive);
     serveSessions(keeper, hive);

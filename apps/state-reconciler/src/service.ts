@@ -1,7 +1,7 @@
 import { guardApi } from '@flintwheel/access';
 import { announcePresence, openDatabase } from '@flintwheel/database';
-import { LivyClient } from '@flintwheel/livy';
-import { Bus, startRelay } from '@flintwheel/messaging';
+import { LivyClient, watchClusters } from '@flintwheel/livy';
+import { Bus, startRelay, watchKafka } from '@flintwheel/messaging';
 import { Definitions } from '@flintwheel/runs';
 import type { ServiceDefinition } from '@flintwheel/service';
 import { deliverAlerts } from './alerts/deliver';
@@ -23,6 +23,8 @@ export const stateReconciler: ServiceDefinition<typeof reconcilerSettings> = {
     exposeMetrics(service, db);
     const definitions = new Definitions(db);
     const bus = new Bus(service, settings);
+    watchKafka(service, bus);
+    watchClusters(service, settings.clusters);
     startRelay(service, db, settings.DATABASE_URL, bus, settings.FLINTWHEEL_RELAY_WAKE);
     for (const [name, cluster] of settings.clusters)
       followBatches(service, postgresLedger(service, db, definitions, name), name, new LivyClient(cluster));

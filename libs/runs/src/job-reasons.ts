@@ -1,6 +1,7 @@
 /** Why a job is in its state. What changes without an event, such as a full pool, is looked up here. */
 import { type Job, Prisma, type Queryable, type StopCause } from '@flintwheel/database';
 import { type Definition, graphOf } from '@flintwheel/pipeline';
+import { Outages } from './outages';
 
 /** On a row of jobs. A job that a check holds has let go, so that other partitions go on. */
 export const holdsMutex = Prisma.sql`state IN ('running', 'unknown', 'checking') AND NOT (state = 'checking' AND blocked)`;
@@ -59,7 +60,14 @@ function queueReasons(db: Queryable, definition: Definition): (job: Job) => Prom
   const ofExecutor = remembering(async (executor) => {
     const [tried] = await db.$queryRaw<{ reason: string }[]>`
       SELECT reason FROM jobs WHERE state = 'queued' AND executor = ${executor} AND reason IS NOT NULL LIMIT 1`;
-    return tried?.reason;
+    if (tried) return tried.reason;
+    // A cluster that answers reads and loses launches is tried ever more seldom.
+    const lost = await db.$queryRaw<unknown[]>`
+      SELECT id FROM attempts WHERE ended_at IS NULL AND kind = 'batch' AND 'batch:' || cluster = ${executor}
+        AND state = 'unknown' AND accepted_at IS NULL LIMIT 1`;
+    return lost.length > 0
+      ? 'is queued until its cluster takes it: the cluster has not confirmed an earlier launch'
+      : undefined;
   });
   return async (job) => {
     const mutex = graphOf(definition).job(job.name)?.mutex;
@@ -101,11 +109,16 @@ export async function jobReasons(
 ): Promise<Map<string, string | null>> {
   const open = new Set(jobs.filter(isOpen).map(({ name }) => name));
   const queueReason = queueReasons(db, definition);
-  const reasonOf = (job: Job): Promise<string | null> | string | null => {
+  const outages = new Outages(db);
+  const reasonOf = async (job: Job): Promise<string | null> => {
     const stop = stops.get(job.attemptId ?? '');
-    if (job.state === 'queued') return queueReason(job);
-    if (job.state === 'checking' && !job.blocked) return checkReason(db, job);
-    if (job.state === 'running' && stop) return `is being stopped because ${STOP_CAUSES[stop]}`;
+    if (job.state === 'queued') return (await outages.ofQueued(job)) ?? queueReason(job);
+    if (job.state === 'checking' && !job.blocked)
+      return (await outages.ofStarted(job, 'waits for its checks')) ?? checkReason(db, job);
+    if (job.state === 'running') {
+      const reason = stop ? `is being stopped because ${STOP_CAUSES[stop]}` : job.reason;
+      return (await outages.ofStarted(job, reason ?? 'is running')) ?? reason;
+    }
     if (job.hold === 'admission') return holdReason;
     if (job.hold !== 'needs') return job.reason;
     const needs =

@@ -1,28 +1,56 @@
-/** What the services' probes know of the servers that a job depends on. */
+/** What the services' probes know of the servers that a job depends on, as the job's reason. */
 import { findReplicas, type Job, type Queryable } from '@flintwheel/database';
 import type { Outage } from '@flintwheel/service';
 
 const METASTORE = 'Hive Metastore';
 
-export const describeOutage = ({ since, hangs }: Outage): string =>
-  `${hangs ? 'has not answered' : 'has been out of reach'} since ${since.replace(/\.\d+Z$/, 'Z')}`;
+const clusterOf = ({ executor }: Job) => executor.slice(executor.indexOf(':') + 1);
+const causeOf = ({ cause, since }: Outage) => `${cause.replace(/\.$/, '')} (since ${since.slice(0, 19)}Z)`;
 
-async function findOutages(db: Queryable): Promise<Map<string, Outage>> {
-  const live = (await findReplicas(db)).filter(({ silent }) => !silent);
-  const outages = live.flatMap(({ readiness }) => Object.entries(readiness.outages ?? {}));
-  // Of those that name one server, the earliest stays.
-  return new Map(outages.sort(([, a], [, b]) => b.since.localeCompare(a.since)));
-}
+/** For the jobs of one run. It reads only what it is asked for, and that once. */
+export class Outages {
+  private outages?: Promise<Map<string, Outage>>;
+  private unconfirmed?: Promise<Set<string>>;
 
-/** For jobs that run or are being checked: a clause that names the server that is ill, if one is. */
-export function outageClauses(db: Queryable): (job: Job) => Promise<string | undefined> {
-  let found: Promise<Map<string, Outage>> | undefined;
-  return async ({ executor }) => {
-    const outages = await (found ??= findOutages(db));
-    const cluster = executor.slice(executor.indexOf(':') + 1);
-    const livy = outages.get(`Livy (${cluster})`);
-    if (livy) return `Livy of the cluster ${cluster} ${describeOutage(livy)}`;
-    const metastore = outages.get(METASTORE);
-    return metastore && `the ${METASTORE} ${describeOutage(metastore)}`;
-  };
+  constructor(private readonly db: Queryable) {}
+
+  async ofQueued(job: Job): Promise<string | undefined> {
+    const cluster = await this.ofCluster(job);
+    return cluster && `is queued until its cluster takes it: ${cluster}`;
+  }
+
+  /** `doing` is what the job was last known to do, such as "is running". */
+  async ofStarted(job: Job, doing: string): Promise<string | undefined> {
+    const cluster = await this.ofCluster(job);
+    if (cluster && job.state === 'running' && (await this.isUnconfirmed(job)))
+      return `is in doubt, as its launch has not been confirmed and ${cluster}`;
+    if (cluster) return `${doing}, but ${cluster}`;
+    const metastore = await this.find(METASTORE);
+    return metastore && `${doing}, but the ${METASTORE} does not answer: ${causeOf(metastore)}`;
+  }
+
+  private async ofCluster(job: Job): Promise<string | undefined> {
+    const livy = await this.find(`Livy (${clusterOf(job)})`);
+    return livy && `the cluster ${clusterOf(job)} does not answer: ${causeOf(livy)}`;
+  }
+
+  private async find(dependency: string): Promise<Outage | undefined> {
+    this.outages ??= findReplicas(this.db).then((replicas) => {
+      const live = replicas.filter(({ silent }) => !silent);
+      const outages = live.flatMap(({ readiness }) => Object.entries(readiness.outages ?? {}));
+      // Of those that name one server, the earliest stays.
+      return new Map(outages.sort(([, a], [, b]) => b.since.localeCompare(a.since)));
+    });
+    return (await this.outages).get(dependency);
+  }
+
+  private async isUnconfirmed({ runId, name }: Job): Promise<boolean> {
+    this.unconfirmed ??= this.db.$queryRaw<{ job: string }[]>`
+      SELECT job FROM attempts
+      WHERE run_id = ${runId}::uuid AND ended_at IS NULL AND kind = 'batch' AND accepted_at IS NULL AND claimant IS NULL
+        AND NOT EXISTS (SELECT FROM batch_observations WHERE attempt_id = attempts.id AND seen)`.then(
+      (attempts) => new Set(attempts.map(({ job }) => job)),
+    );
+    return (await this.unconfirmed).has(name);
+  }
 }

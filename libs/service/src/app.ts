@@ -15,8 +15,13 @@ export function createApp(
   const app = express().disable('x-powered-by').disable('etag');
   app.get('/healthz', (_request, response) => void response.json({ status: 'ok' }));
   app.get('/readyz', (_request, response) => {
-    const readiness = service.health.readiness();
-    response.status(readiness.status === 'unavailable' ? 503 : 200).json(readiness);
+    const { outages = {}, ...readiness } = service.health.readiness();
+    const shown = Object.entries(outages).map(
+      ([name, { since, hangs }]) => [name, { since, hangs }] as const,
+    );
+    response
+      .status(readiness.status === 'unavailable' ? 503 : 200)
+      .json({ ...readiness, outages: Object.fromEntries(shown) });
   });
   app.all(['/healthz', '/readyz'], (request, response) => {
     throw wrongMethod(request, response, ['get']);

@@ -17,6 +17,8 @@ export interface Outage {
   since: string;
   /** It keeps its callers waiting, where another would refuse them. */
   hangs: boolean;
+  /** It may name hosts, so /readyz leaves it out. */
+  cause: string;
 }
 
 /** Something outside that the service needs. An outage is logged once, and so is its end. */
@@ -63,10 +65,10 @@ export class Dependency {
     });
   }
 
-  probeFailed(error: unknown, { since, hangs }: Outage): void {
-    const isNews = this.outage?.hangs !== hangs;
-    this.outage = { since: this.outage?.since ?? since, hangs };
-    this.down(error);
+  probeFailed(outage: Outage): void {
+    const isNews = this.outage?.hangs !== outage.hangs;
+    this.outage = { ...outage, since: this.outage?.since ?? outage.since };
+    this.down(outage.cause);
     if (isNews) this.health.changed();
   }
 

@@ -1,6 +1,7 @@
 /** Probes a dependency, busy or idle, so that one that hangs shows within 1.5 times the health's patience. */
 import { formatDuration } from '@flintwheel/duration';
 import type { Dependency } from './health';
+import { describeError } from './logger';
 import { pause } from './loop';
 import type { Runtime } from './service';
 
@@ -27,7 +28,7 @@ export function watchDependency(runtime: Runtime, dependency: Dependency, probe:
         if (ended.signal.aborted) break;
         steps++;
       }
-      throw new Error(`It gave no answer within ${formatDuration(patienceMs)}.`);
+      throw new Error(`${dependency.name} gave no answer within ${formatDuration(patienceMs)}.`);
     }
     try {
       await Promise.race([probe(abandoned.signal), runOutOfPatience()]);
@@ -36,7 +37,9 @@ export function watchDependency(runtime: Runtime, dependency: Dependency, probe:
     } catch (error) {
       abandoned.abort();
       // The client's own timeout may come before ours.
-      if (!stopping.aborted) dependency.probeFailed(error, { since, hangs: steps >= STEPS_OF_PATIENCE / 4 });
+      const hangs = steps >= STEPS_OF_PATIENCE / 4;
+      const cause = runtime.secrets.scrub(describeError(error));
+      if (!stopping.aborted) dependency.probeFailed({ since, hangs, cause });
       return dependency.options.vital ? Math.min(VITAL_RETRY_MS, intervalMs) : intervalMs;
     } finally {
       stopping.removeEventListener('abort', end);

@@ -14,7 +14,7 @@ function Services({ services }: Pick<SystemView, 'services'>) {
     (replicas.length > 0 ? replicas : [undefined]).map((replica) => ({ name, replica })),
   );
   return (
-    <Card title="Services" tools={<span className="muted">Each replica reports every 15 seconds</span>}>
+    <Card title="Services" tools={<span className="muted">Each replica reports every 5 seconds</span>}>
       <Table
         label="Replicas"
         rows={rows}
@@ -197,7 +197,8 @@ export function SystemPage() {
             {view.problems.map((problem) => (
               <Notice key={problem} tone="blocked" text={problem} />
             ))}
-            <Services services={view.services} />
+            {/* The last answer would show a server as well that has failed since. */}
+            {!system.error && <Services services={view.services} />}
             <div className="pair">
               <Messaging {...view} />
               <Pools />

@@ -1,7 +1,7 @@
 import { loopWhileWork, Prisma } from '@flintwheel/database';
 import { jobStateEvent } from '@flintwheel/events';
 import type { Session } from '@flintwheel/heartbeat-registry';
-import { Bus, decodeEvent, startConsumer } from '@flintwheel/messaging';
+import { Bus, decodeEvent, startConsumer, watchKafka } from '@flintwheel/messaging';
 import type { Keeper } from '../keeper';
 import type { HiveKeeper } from '../transactions/hive-keeper';
 import { SessionTask } from './session-task';
@@ -44,6 +44,7 @@ export function endSessions(keeper: Keeper, hive: HiveKeeper | undefined): void 
   if (!hive) return;
   // Events only cut the wait short: the rows say what is to be done.
   const bus = new Bus(service, service.settings);
+  watchKafka(service, bus);
   startConsumer(service, db, bus, {
     name: 'heartbeat-keeper',
     topics: [bus.prefixed('job-states')],

@@ -1,7 +1,7 @@
 // The loops that keep transactions alive. Every keeper runs them all, with no leader. Those that beat
 // never touch Postgres, so its outage leaves them going on with the registry as it was last read.
 import { loopWhileWork, Prisma } from '@flintwheel/database';
-import { describeError, type Loop } from '@flintwheel/service';
+import { describeError, type Loop, watchDependency } from '@flintwheel/service';
 import type { Keeper } from '../keeper';
 import { Metastore } from '../metastore/metastore';
 import { createPool } from '../metastore/settings';
@@ -27,6 +27,10 @@ export function startKeeping({ service, db, holdings, audits }: Keeper): HiveKee
   const { beater } = hive;
   const pace = new Pace(settings.FLINTWHEEL_HEARTBEAT_INTERVAL);
   const atLeastEvery = (ms: number) => Math.min(ms, pace.intervalMs);
+
+  // The servers are asked in turn, and one that hangs must leave time for the next.
+  const probed = new Metastore(pool, service.health.patienceMs / (settings.HIVE_METASTORE_URI?.length ?? 1));
+  watchDependency(service, hive.health, () => probed.txnTimeoutMs());
 
   let lastFailure: string | undefined;
   const beating = service.loop('beating', RETRY_MS, () => {

@@ -57,6 +57,19 @@ function consumersOf(replicas: Replica[]): SystemView['consumers'] {
   return [...consumers.values()];
 }
 
+function outagesOf(live: Replica[]): string[] {
+  const cutOff = new Map<string, Replica[]>();
+  for (const replica of live) {
+    for (const [dependency, state] of Object.entries(replica.readiness.dependencies))
+      if (state === 'down') cutOff.set(dependency, [...(cutOff.get(dependency) ?? []), replica]);
+  }
+  return [...cutOff].map(([dependency, replicas]) => {
+    const services = [...new Set(replicas.map(({ service }) => service))].join(', ');
+    const hangs = replicas.some(({ readiness }) => readiness.outages?.[dependency]?.hangs);
+    return `${dependency} ${hangs ? 'does not answer' : 'is out of reach of'} ${services}. Their logs have the cause.`;
+  });
+}
+
 function problemsOf(
   live: Replica[],
   { outbox, deadLetters }: Pick<SystemView, 'outbox' | 'deadLetters'>,
@@ -65,20 +78,11 @@ function problemsOf(
   const absent = SERVICE_NAMES.filter(
     (name) => name !== 'job-scheduler' && !live.some(({ service }) => service === name),
   );
-  const cutOff = new Map<string, Set<string>>();
-  for (const { service, readiness } of live) {
-    for (const [dependency, state] of Object.entries(readiness.dependencies))
-      if (state === 'down')
-        cutOff.set(dependency, (cutOff.get(dependency) ?? new Set<string>()).add(service));
-  }
   const ageMs = outbox.oldestAgeMs ?? 0;
   return [
+    ...outagesOf(live),
     ...absent.map(
       (name) => `${name} is not running, so ${WITHOUT[name]}. Start it with \`flintwheel serve ${name}\`.`,
-    ),
-    ...[...cutOff].map(
-      ([dependency, services]) =>
-        `${dependency} is out of reach of ${[...services].join(', ')}. Their logs have the cause.`,
     ),
     ageMs > SLOW_OUTBOX_MS &&
       `An event has waited ${formatDuration(ageMs)} for Kafka. Look at Kafka and at state-reconciler.`,
