@@ -54,8 +54,8 @@ describe('pools', () => {
       { name: 'p', size: 20, open: 20, queued: 999 },
       { name: 'q', size: 20, open: 20, queued: 80 },
     ]);
-    const lastPass = await world.db.attempt.findMany({ orderBy: { id: 'desc' }, take: 21 });
-    expect(new Set(lastPass.map(({ postedAt }) => postedAt.getTime())).size).toBe(1);
+    const next = await world.db.attempt.findMany({ orderBy: { id: 'asc' }, skip: 19, take: 2 });
+    expect(next.map(({ pool }) => pool)).toEqual(['q', 'p']);
   });
 
   it('stays within its size under two replicas', async () => {
@@ -83,12 +83,16 @@ describe('pools', () => {
       `job a is queued because the job j0 of the run ${id} holds the mutex t`,
     );
 
-    for (const job of ['j0', 'j1', 'j2']) {
-      const batch = await world.batchOf(id, job);
+    for (const [run, job] of [
+      [id, 'j0'],
+      [other.id, 'a'],
+      [id, 'j1'],
+      [id, 'j2'],
+    ]) {
+      const batch = await world.batchOf(run, job);
       expect(world.livy.launches.filter(({ isLive }) => isLive)).toHaveLength(2);
       batch.finish();
     }
-    await world.batchOf(other.id, 'a');
   });
 
   it('admits runs up to maxActiveRuns, oldest first, and more when that grows', async () => {

@@ -8,6 +8,9 @@ export const POLL = 0.05;
 
 const outage = () => new Error('Connection terminated');
 
+const readOnly = () =>
+  new Error('cannot execute INSERT in a read-only transaction', { cause: { originalCode: '25006' } });
+
 export class Life {
   readonly runtime;
   isServing = true;
@@ -51,18 +54,25 @@ export class Life {
 
   /** A read of Postgres, whose answer is old by the time it is used. */
   async read<Result>(what: string, query: () => Result): Promise<Result> {
+    const { untilMs, canRead } = this.world.failover;
+    const isCut = !canRead && Date.now() < untilMs;
     const result = query();
     await this.step(what, POLL);
+    if (isCut) throw outage();
     return result;
   }
 
   /** One transaction, which commits or not whatever its caller hears. */
   async commit<Result>(what: string, work: (commits: boolean) => Result): Promise<Awaited<Result>> {
     await this.step(`before ${what}`);
+    const { failover } = this.world;
+    if (Date.now() < failover.untilMs) throw failover.canRead ? readOnly() : outage();
     const commits = !this.world.strikes('commit fails', what);
     const result = await work(commits);
     await this.step(`after ${what}`);
-    if (!commits || this.world.strikes('commit reply lost', what)) throw outage();
+    // The old server may have taken the reply with it.
+    const isInDoubt = this.world.failover !== failover;
+    if (!commits || isInDoubt || this.world.strikes('commit reply lost', what)) throw outage();
     return result;
   }
 

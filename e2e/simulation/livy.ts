@@ -3,9 +3,7 @@ import { LivyClient } from '@flintwheel/livy';
 import { NoReplyError, type Reply, Transport } from '../../libs/livy/src/transport';
 import { Driver } from './driver';
 import { type Life, POLL } from './life';
-import { LATEST_MS, sleep, type World } from './world';
-
-const CONFIG = { name: 'default', url: 'http://livy.invalid' };
+import { LATEST_MS, LIMITS, sleep, type World } from './world';
 
 const rejected = (msg: string): Reply => ({ status: 400, body: { msg } });
 
@@ -17,16 +15,20 @@ export class Livy {
   private readonly seenUnstarted = new Set<string>();
   private nextId = 0;
   private downUntilMs = 0;
+  /** While it hangs: the requests that it will carry out afterwards, for callers who have left. */
+  private backlog?: (() => void)[];
 
   constructor(
     private readonly world: World,
+    readonly cluster: string,
     private readonly jobOf: (batchName: string) => Driver['job'],
   ) {}
 
   clientOf(life: Life): LivyClient {
-    const transport = new Transport(CONFIG);
+    const config = { name: this.cluster, url: 'http://livy.invalid' };
+    const transport = new Transport(config);
     transport.send = (method, path, body) => this.exchange(life, method, path, body);
-    return new LivyClient(CONFIG, transport);
+    return new LivyClient(config, transport);
   }
 
   /** It forgets every batch and counts ids from 0 again. Their drivers run on. */
@@ -34,6 +36,20 @@ export class Livy {
     for (const name of this.batches.keys()) this.forget(name, true);
     this.nextId = 0;
     this.downUntilMs = Date.now() + this.world.random.between(0, 3000);
+  }
+
+  /** It takes connections, and answers none. */
+  hang(): void {
+    const { world, cluster } = this;
+    if (this.backlog) return;
+    const backlog = (this.backlog = []);
+    world.record({ type: 'cluster-silent', cluster });
+    world.inBackground(async () => {
+      await sleep(world.random.between(2000, LATEST_MS));
+      world.record({ type: 'cluster-back', cluster });
+      this.backlog = undefined;
+      for (const carryOut of backlog) if (world.random.chance(0.5)) carryOut();
+    });
   }
 
   private forget(name: string, leavesDoubt: boolean): void {
@@ -46,13 +62,17 @@ export class Livy {
     const what = `${method} ${path}`;
     const weight = method === 'GET' ? POLL : 1;
     const strikes = (fault) => world.strikes(fault, what, Math.sqrt(weight));
-    const answer = () => (Date.now() < this.downUntilMs ? undefined : this.answer(method, path, body));
+    const answer = () =>
+      this.backlog || Date.now() < this.downUntilMs ? undefined : this.answer(method, path, body);
     await life.step(`before ${what}`, weight);
     if (Date.now() < this.downUntilMs || strikes('connection refused'))
       throw new NoReplyError('refused', false);
 
     let reply: Reply | undefined;
-    if (strikes('request late'))
+    if (this.backlog) {
+      if (method !== 'GET') this.backlog.push(answer);
+      await sleep(LIMITS.requestTimeoutMs);
+    } else if (strikes('request late'))
       world.inBackground(() => sleep(world.random.between(1, LATEST_MS)).then(answer));
     else if (!strikes('request lost')) reply = answer();
     await life.step(`after ${what}`, weight);

@@ -86,33 +86,43 @@ export function memoryStore(tables: Tables): Store {
     });
   }
 
-  function findStartable(fullExecutors) {
-    const jobs = [...tables.jobs.values()];
-    const all = jobs.filter(({ state }) => state === 'queued').sort(byAge);
-    const turnOf = ({ runId, name }) => pair(tables.runs.get(runId).pipeline, name);
-    const turns = jobs
-      .filter((job) => job.mutex && holdsMutex(job) && !tables.attempts.get(job.attemptId).kit)
-      .map(turnOf);
-    const isFree = ({ runId, name, mutex, executor }) =>
-      !fullExecutors.includes(executor) &&
-      !turns.includes(turnOf({ runId, name })) &&
-      !(mutex && jobs.some((job) => job.mutex === mutex && holdsMutex(job)));
+  function findStartable(depth, fullExecutors) {
+    const [queued, holders, mutexes, turns] = [[], [], new Set(), new Set()];
+    for (const job of tables.jobs.values()) {
+      if (job.state === 'queued') queued.push(job);
+      else if (job.state === 'running' || job.state === 'unknown') holders.push(job);
+      if (!job.mutex || !holdsMutex(job)) continue;
+      mutexes.add(job.mutex);
+      if (!tables.attempts.get(job.attemptId).kit) turns.add(pair(job.pipeline, job.name));
+    }
+    const isFree = ({ pipeline, name, mutex }) => !mutexes.has(mutex) && !turns.has(pair(pipeline, name));
+    const sharesWith = (a) => (b) => a.pool === b.pool && a.lane === b.lane && a.pipeline === b.pipeline;
+    const queuesWith = (a) => (b) => sharesWith(a)(b) && a.executor === b.executor;
+
+    function queueOf(first) {
+      const { pool, lane, pipeline, executor } = first;
+      const turnAt = (place) => tables.turns.get(`${place} ${lane} ${pipeline}`) ?? 0;
+      const oldest = queued.filter(queuesWith(first)).filter(isFree).sort(byAge).slice(0, depth);
+      const jobs = oldest.map(({ runId, name, position, mutex }) => ({
+        runId,
+        name,
+        position,
+        mutex,
+        mutexTurn: mutex ? turnAt(`mutex ${mutex}`) : 0,
+        lacksInput: lacksInput(runId),
+      }));
+      const held = holders.filter(sharesWith(first)).length;
+      return { lane, pipeline, executor, held, turn: turnAt(`pool ${pool}`), jobs };
+    }
+
+    const firsts = queued.filter((job) => queued.find(queuesWith(job)) === job);
     return [...tables.pools.values()]
+      .filter(({ name, open, size }) => open < size && firsts.some(({ pool }) => pool === name))
       .map((pool) => ({
-        pool,
-        lanes: byLane((lane) => all.filter((job) => job.pool === pool.name && job.lane === lane)),
-      }))
-      .map((queue) => ({ ...queue, head: queue.lanes.live[0] ?? queue.lanes.backfill[0] }))
-      .filter(({ pool, head }) => head && pool.open < pool.size)
-      .sort((a, b) => byAge(a.head, b.head))
-      .map(({ pool, lanes }) => ({
-        pool,
-        queued: byLane((lane) =>
-          lanes[lane]
-            .filter(isFree)
-            .slice(0, pool.size - pool.open)
-            .map(({ runId, name }) => ({ runId, name, lacksInput: lacksInput(runId) })),
-        ),
+        pool: { ...pool },
+        queues: firsts
+          .filter((job) => job.pool === pool.name && !fullExecutors.includes(job.executor))
+          .map(queueOf),
       }));
   }
 

@@ -1,4 +1,4 @@
-/** Two random pipelines, of which the second waits for the first. */
+/** Two random pipelines, of which the second waits for the first. Some shapes have a third beside them. */
 import { readDefinition } from '@flintwheel/pipeline';
 import type { JobPlan } from '@flintwheel/testing/history';
 import { Random } from './random';
@@ -45,6 +45,22 @@ function randomPipeline(random: Random, name: string, more = {}) {
   return { plans, stored: { version: 1, definition, files: {} } };
 }
 
+/** It competes with the others for their pool. Its jobs on a second cluster must not be in their way. */
+function sidePipeline(random: Random) {
+  const plans: Record<string, JobPlan> = {
+    far: { needs: [], pool: POOLS[0], cluster: 'far' },
+    other: { needs: [], pool: POOLS[0], cluster: random.pick(['default', 'default', 'far']) },
+  };
+  const defaults = { concurrent: true };
+  const jobs = Object.fromEntries(
+    Object.entries(plans).map(([name, plan]) => [name, { ...plan, file: 'hdfs:///job.py' }]),
+  );
+  const source = { name: 'side', params: { n: { type: 'int' } }, defaults, jobs };
+  const definition = readDefinition(JSON.stringify(source), { file: 'side.json' });
+  for (const plan of Object.values(plans)) Object.assign(plan, defaults);
+  return { plans, stored: { version: 1, definition, files: {} } };
+}
+
 export function pipelinesOf(seed: number) {
   const shape = seed % SHAPES;
   if (!made.has(shape)) {
@@ -52,6 +68,7 @@ export function pipelinesOf(seed: number) {
     made.set(shape, {
       up: randomPipeline(random, 'up'),
       down: randomPipeline(random, 'down', { waitsFor: [{ pipeline: 'up' }] }),
+      ...(shape % 5 === 3 && { side: sidePipeline(random) }),
     });
   }
   return made.get(shape);

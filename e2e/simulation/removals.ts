@@ -11,6 +11,7 @@ export interface Removal {
 
 const ENGINE = 'apps/job-scheduler/src/engine/decide';
 const EXECUTOR = 'apps/job-scheduler/src/executors/batch';
+const WINDOW = 'apps/job-scheduler/src/executors/launch-window.ts';
 const FOLLOWER = 'apps/state-reconciler/src/batches/follow.ts';
 
 /** The numbers are those of docs/guarantees.md. */
@@ -90,10 +91,28 @@ export const REMOVALS: Record<string, Removal> = {
     breaks: 'order',
   },
   mutex: {
-    file: `${ENGINE}/dispatch.ts`,
-    code: 'mutexesTaken.has(mutex)',
+    file: `${ENGINE}/shares.ts`,
+    code: 'this.mutexesTaken.has(mutex)',
     instead: 'false',
     breaks: 'pool',
   },
   turns: { file: `${ENGINE}/dispatch.ts`, code: 'isSafe ? null', instead: 'true ? null', breaks: 'pool' },
+  'share-a-pool': {
+    file: `${ENGINE}/shares.ts`,
+    code: 'this.heldBy(a) - this.heldBy(b) || this.byTurn(a, b)',
+    instead: 'byAge(a.job, b.job)',
+    breaks: 'fair',
+  },
+  'two-launches-in-doubt': {
+    file: WINDOW,
+    code: 'MAX_UNANSWERED = 2',
+    instead: 'MAX_UNANSWERED = 32',
+    breaks: 'fair',
+  },
+  'probe-with-a-read': {
+    file: WINDOW,
+    code: 'await this.livy.getBatch(this.lostName ?? UNUSED_NAME)',
+    instead: 'true',
+    breaks: 'fair',
+  },
 };

@@ -20,7 +20,8 @@ function comparable(value, key?: string) {
     return Object.fromEntries(entries.sort().map(([name, field]) => [name, comparable(field, name)]));
   }
   const items = Array.from(value, (item) => comparable(item));
-  if (key === 'live' || key === 'backfill') return items;
+  if (key === 'live' || key === 'backfill' || (key === 'jobs' && 'mutexTurn' in (value[0] ?? {})))
+    return items;
   return items.sort((a, b) => JSON.stringify(a).localeCompare(JSON.stringify(b)));
 }
 
@@ -28,7 +29,7 @@ function callsOn(db) {
   const connection = db.openDirect();
   const definitions = new Definitions(db);
   const own = {
-    findWatches: () => findWatches(db, 'default'),
+    findWatches: (cluster) => findWatches(db, cluster),
     unwatch: (attemptId) => unwatch(db, attemptId),
     findUnreviewed: (now) => findUnreviewed(db, new Date(now)),
     hasPoolWithWork: () => hasPoolWithWork(db),

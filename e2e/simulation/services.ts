@@ -37,9 +37,16 @@ function serviceOf(world: World, { runtime }: Life) {
 }
 
 /** `onCommit` sees what each transaction of the engine wrote. */
-export function startScheduler(world: World, livy: Livy, replica: number, onCommit: (changes) => void): void {
+export function startScheduler(
+  world: World,
+  clusters: Livy[],
+  replica: number,
+  onCommit: (changes, by: string) => void,
+): void {
   const { tables } = world;
-  const life = new Life(world, `scheduler ${replica}`, () => startScheduler(world, livy, replica, onCommit));
+  const life = new Life(world, `scheduler ${replica}`, () =>
+    startScheduler(world, clusters, replica, onCommit),
+  );
   const service = serviceOf(world, life);
   const engine = new Engine(service, {
     reportGraceMs: LIMITS.reportGraceMs,
@@ -48,12 +55,13 @@ export function startScheduler(world: World, livy: Livy, replica: number, onComm
     transact: (work) =>
       life.commit('deciding', async (commits) => {
         const advanced = await work(memoryStore(commits ? tables : tables.scratch()));
-        if (commits) advanced.written.forEach(onCommit);
+        if (commits) for (const changes of advanced.written) onCommit(changes, life.name);
         return advanced;
       }),
     createExecutors(tell) {
       const context = { service, tokens: TOKENS, reportTopic: 'job-reports' };
-      return { batch: new BatchExecutor(context, new Map([['default', livy.clientOf(life)]]), tell) };
+      const clients = new Map(clusters.map((livy) => [livy.cluster, livy.clientOf(life)]));
+      return { batch: new BatchExecutor(context, clients, tell) };
     },
   });
   world.schedulers[replica] = { life, engine };
@@ -75,13 +83,12 @@ export function startScheduler(world: World, livy: Livy, replica: number, onComm
 }
 
 /** Every replica believes that it leads, as one does that wakes from a pause. */
-export function startReconciler(world: World, livy: Livy, replica: number): void {
+export function startReconciler(world: World, clusters: Livy[], replica: number): void {
   const { tables } = world;
-  const life = new Life(world, `reconciler ${replica}`, () => startReconciler(world, livy, replica));
+  const life = new Life(world, `reconciler ${replica}`, () => startReconciler(world, clusters, replica));
   const service = serviceOf(world, life);
   const ledger = {
     lead: (intervalMs, poll) => service.loop('following', intervalMs, poll),
-    findWatches: () => life.read('reading watches', () => tables.findWatches()),
     safeLog: async (_watch, lines) => lines.join('\n'),
     unwatch: (attemptId) => life.commit('unwatching', (commits) => commits && tables.unwatch(attemptId)),
     async store(observations) {
@@ -95,5 +102,8 @@ export function startReconciler(world: World, livy: Livy, replica: number): void
       });
     },
   };
-  followBatches(service, ledger, 'default', livy.clientOf(life));
+  for (const livy of clusters) {
+    const findWatches = () => life.read('reading watches', () => tables.findWatches(livy.cluster));
+    followBatches(service, { ...ledger, findWatches }, livy.cluster, livy.clientOf(life));
+  }
 }

@@ -40,13 +40,15 @@ export async function simulate(seed: number, { trace, log }: Options = {}) {
     for (const name in pipelines)
       tables.pipelines.set(name, { stored: pipelines[name].stored, backfillCredit: 0 });
 
-    const witness = new Witness(world);
-    for (const replica of [0, 1]) startScheduler(world, witness.livy, replica, witness.see);
+    const witness = new Witness(world, pipelines.side ? ['default', 'far'] : ['default']);
+    const { clusters } = witness;
+    for (const replica of [0, 1]) startScheduler(world, clusters, replica, witness.see);
     for (let replica = random.between(0, 1); replica >= 0; replica--)
-      startReconciler(world, witness.livy, replica);
+      startReconciler(world, clusters, replica);
     const users = new Users(world);
     for (let n = random.between(2, 3); n > 0; n--) users.request(pipelines.up, String(n));
     users.request(pipelines.down, '1');
+    if (pipelines.side) for (const n of ['1', '2', '3']) users.request(pipelines.side, n);
 
     let isOver = false;
     const everySecond = () => {
@@ -55,7 +57,9 @@ export async function simulate(seed: number, { trace, log }: Options = {}) {
       world.isCalm = elapsedMs > STORM_MS;
       isOver =
         elapsedMs > PATIENCE_MS || (isQuiet && [...tables.runs.values()].every(({ endedAt }) => endedAt));
-      if (world.strikes('Livy restarts', '', 0.5)) witness.livy.restart();
+      if (world.strikes('Livy restarts', '', 0.5)) random.pick(clusters).restart();
+      if (clusters[1] && world.strikes('cluster hangs', 'far')) clusters[1].hang();
+      if (world.strikes('Postgres fails over', '')) world.failOver();
       if (world.isCalm && isQuiet) world.inBackground(() => users.attend());
       setTimeout(everySecond, 1000);
     };

@@ -13,6 +13,7 @@ const ENGINE_TABLES = [
   'pools',
   'pipelines',
   'timers',
+  'turns',
   'watches',
 ];
 const FINAL = ['success', 'dead', 'killed'];
@@ -29,6 +30,8 @@ export class Tables {
   pools = new Map();
   pipelines = new Map();
   timers = new Map();
+  turns = new Map();
+  private lastTurn = 0;
   watches = new Map();
   observations = new Map();
   verdicts = new Map();
@@ -64,14 +67,16 @@ export class Tables {
       if (timer) this.timers.set(key, timer);
       else this.timers.delete(key);
     }
+    for (const key of changes.turns.keys()) this.turns.set(key, ++this.lastTurn);
     for (const [name, by] of changes.slots) patch(this.pools, name, { open: this.pools.get(name).open + by });
     for (const [name, backfillCredit] of changes.poolCredits) patch(this.pools, name, { backfillCredit });
     for (const [name, backfillCredit] of changes.pipelineCredits)
       patch(this.pipelines, name, { backfillCredit });
   }
 
-  findWatches() {
-    const watches = [...this.watches.keys()].map((attemptId) => {
+  findWatches(cluster: string) {
+    const own = [...this.watches.keys()].filter((id) => this.attempts.get(id).cluster === cluster);
+    const watches = own.map((attemptId) => {
       const { batchName, runId, postedAt, acceptedAt, endedAt, unknownSince, stop } =
         this.attempts.get(attemptId);
       const { state = null, seen = false, appId = null } = this.observations.get(attemptId) ?? {};
@@ -89,7 +94,7 @@ export class Tables {
         sparkUiUrl: null,
       };
     });
-    return this.noted('findWatches', [], watches);
+    return this.noted('findWatches', [cluster], watches);
   }
 
   /** Gives the attempts that the engine is told of. */

@@ -41,6 +41,8 @@ export class Users {
     });
     this.runs[key] = {
       jobs: Object.fromEntries(jobs),
+      pipeline: stored.definition.name,
+      lane,
       inputs: inputs.map(({ pipeline }) => `${pipeline}-${n}`),
     };
     world.inBackground(async () => {
@@ -86,6 +88,7 @@ export class Users {
     const { runs, jobs } = this.world.tables;
     for (const [key, id] of this.ids) {
       const own = [...jobs.values()].filter(({ runId }) => runId === id);
+      this.runs[key].age = [...runs.keys()].indexOf(id);
       this.runs[key].final = runs.has(id)
         ? { state: runs.get(id).state, jobs: Object.fromEntries(own.map(({ name, state }) => [name, state])) }
         : undefined;

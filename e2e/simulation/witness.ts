@@ -7,21 +7,27 @@ import { pair } from './tables';
 import { LIMITS, sleep, type World } from './world';
 
 export class Witness {
-  readonly livy: Livy;
+  readonly clusters: Livy[];
   unknowns = 0;
   private readonly jobsByBatch = new Map();
 
-  constructor(private readonly world: World) {
-    this.livy = new Livy(world, (batchName) => this.jobsByBatch.get(batchName));
+  constructor(
+    private readonly world: World,
+    clusters: string[],
+  ) {
+    this.clusters = clusters.map(
+      (name) => new Livy(world, name, (batchName) => this.jobsByBatch.get(batchName)),
+    );
   }
 
-  readonly see = (changes: Changes): void => {
+  readonly see = (changes: Changes, by: string): void => {
     const { world } = this;
     for (const id of changes.watches) this.timeLaunch(id, changes.timers.has(`timeout ${id}`));
     for (const { event } of changes.outbox) {
       const { runId, job, state, reason } = event.data;
       const run = world.keyOf(runId);
       world.trace?.(`    ${run}/${job ?? ''} is ${state} ${event.data.attemptId ?? ''} ${reason ?? ''}`);
+      if (job) world.entries.push({ type: 'shown', run, job, state, by });
       if (!job && state === 'cancelled') world.record({ type: 'cancel-confirmed', run });
       if (state === 'checking') this.check(world.tables.jobs.get(pair(runId, job)), run);
       if (state !== 'unknown') continue;
@@ -32,8 +38,9 @@ export class Witness {
 
   /** Notes each limit that the launch passes, a moment before the product can act on it. */
   private timeLaunch(id: string, hasTimeout: boolean): void {
-    const { world, livy } = this;
-    const { batchName, runId, job: name } = world.tables.attempts.get(id);
+    const { world } = this;
+    const { batchName, runId, job: name, cluster } = world.tables.attempts.get(id);
+    const livy = this.clusters.find((candidate) => candidate.cluster === cluster);
     const job = { run: world.keyOf(runId), job: name };
     this.jobsByBatch.set(batchName, job);
     const after = (ms, type, holds = () => true) =>

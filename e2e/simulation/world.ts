@@ -5,7 +5,13 @@ import type { Scheduler } from './services';
 import { Tables } from './tables';
 
 /** The product's limits, shortened so that they are met within a simulated minute. */
-export const LIMITS = { pollMs: 1000, launchGraceMs: 5000, reportGraceMs: 3000, startLimitMs: 12_000 };
+export const LIMITS = {
+  pollMs: 1000,
+  requestTimeoutMs: 3000,
+  launchGraceMs: 5000,
+  reportGraceMs: 3000,
+  startLimitMs: 12_000,
+};
 /** Longer than every limit. */
 export const LATEST_MS = 20_000;
 
@@ -16,6 +22,7 @@ export const FAULT_RATES = {
   pause: 0.02,
   'commit fails': 0.05,
   'commit reply lost': 0.05,
+  'Postgres fails over': 0.02,
   'connection refused': 0.1,
   'request lost': 0.1,
   'request late': 0.1,
@@ -24,6 +31,7 @@ export const FAULT_RATES = {
   'Livy full': 0.1,
   'batch rejected': 0.04,
   'Livy restarts': 0.15,
+  'cluster hangs': 0.15,
   'driver dies': 0.05,
   'driver starts late': 0.05,
   'driver never starts': 0.03,
@@ -47,6 +55,8 @@ export class World {
   /** The current life of each replica. */
   readonly schedulers: Scheduler[] = [];
   isCalm = false;
+  /** The last one. Until it ends, connections are cut, or lead to a server that only reads. */
+  failover = { untilMs: 0, canRead: true };
   /** Drivers, requests and messages that may still have an effect. */
   underWay = 0;
   private readonly strengths: Record<string, number>;
@@ -68,6 +78,13 @@ export class World {
     this.faults[fault] = (this.faults[fault] ?? 0) + 1;
     this.trace?.(`FAULT ${fault}: ${where}`);
     return true;
+  }
+
+  failOver(): void {
+    this.failover = {
+      untilMs: Date.now() + this.random.between(500, 8000),
+      canRead: this.random.chance(0.5),
+    };
   }
 
   record(entry: Entry): void {

@@ -19,8 +19,8 @@ export interface Advanced extends Intents {
   /** One for each event. A refused event leaves the others as they are. */
   replies: (Requested | Refusal | undefined)[];
   written: Changes[];
-  /** Jobs stayed queued because this replica's executor had no room. Undefined if none was looked at. */
-  starved?: boolean;
+  /** This replica's executors for which jobs may have stayed queued. Undefined if no queue was looked at. */
+  starved?: string[];
 }
 
 export function advance(store: Store, events: EngineEvent[], world: World): Promise<Advanced> {
@@ -81,7 +81,7 @@ class Step {
       await this.passOnEnds();
       this.write();
     } while (await this.followUp());
-    const starved = this.dispatched ? this.dispatcher.fullExecutors.size > 0 : undefined;
+    const starved = this.dispatched ? [...this.dispatcher.fullExecutors] : undefined;
     return { ...slice.intents, replies, written: this.written, starved };
   }
 
@@ -161,9 +161,11 @@ class Step {
   }
 
   private async dispatchJobs(): Promise<void> {
-    const queues = await this.store.findStartable([...this.dispatcher.fullExecutors]);
-    await this.loadJobs(queues.flatMap(({ queued }) => [...queued.live, ...queued.backfill]));
-    this.slice.followUps.dispatch = this.dispatcher.dispatch(queues);
+    const { dispatcher } = this;
+    const pools = await this.store.findStartable(dispatcher.depth, [...dispatcher.fullExecutors]);
+    const plan = dispatcher.plan(pools);
+    await this.loadJobs([...plan.starts.map(({ job }) => job), ...plan.lackingInputs]);
+    this.slice.followUps.dispatch = dispatcher.dispatch(plan);
     this.dispatched = true;
   }
 }

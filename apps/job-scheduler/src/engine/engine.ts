@@ -10,6 +10,7 @@ import { v7 as newId } from 'uuid';
 import type { Executors, Launch, Tell } from '../executors/executor';
 import { countOutcomes } from '../metrics/outcomes';
 import { advance, type Advanced } from './advance';
+import { roomOf } from './decide/dispatch';
 import type { EngineEvent, Reply } from './events';
 import type { Transact } from './store';
 
@@ -37,7 +38,9 @@ export class Engine {
   /** Launches and tellings, which a graceful stop finishes. */
   private readonly unfinished = new Set<Promise<void>>();
   private working?: Promise<void>;
-  private starved = false;
+  private starved: string[] = [];
+  /** Attempts that may have been committed, were never sent, and are not yet withdrawn. */
+  private unsent = 0;
   private stopping = false;
 
   constructor(
@@ -107,8 +110,10 @@ export class Engine {
   private async commit(events: EngineEvent[]): Promise<Advanced> {
     const { transact, reportGraceMs } = this.options;
     const closed = { room: () => 0, usesKit: () => false };
-    const executors = this.stopping ? { batch: closed, sql: closed } : this.executors;
-    const all: EngineEvent[] = this.starved ? [...events, { type: 'nudge' }] : events;
+    // A crash would leave the unsent in doubt, so no more are added to them.
+    const executors = this.stopping || this.unsent > 0 ? { batch: closed, sql: closed } : this.executors;
+    const hasRoomAgain = this.starved.some((executor) => roomOf({ executors }, executor) > 0);
+    const all: EngineEvent[] = hasRoomAgain ? [...events, { type: 'nudge' }] : events;
     let decided: Advanced | undefined;
     try {
       const advanced = await transact(async (store) => {
@@ -120,12 +125,23 @@ export class Engine {
     } catch (error) {
       // The commit may have gone through. These batches were never posted, and only this replica knows.
       // A SQL attempt is different: once it is committed, any replica may have begun it.
-      const reason = 'the database connection broke before the launch';
       for (const { attempt } of decided?.launches ?? []) {
-        if (attempt.kind === 'batch')
-          this.track(attempt.id, this.tell({ type: 'refused', attemptId: attempt.id, reason }));
+        if (attempt.kind === 'batch') this.track(attempt.id, this.withdraw(attempt.id));
       }
       throw error;
+    }
+  }
+
+  private async withdraw(attemptId: string): Promise<void> {
+    this.unsent++;
+    try {
+      await this.tell({
+        type: 'refused',
+        attemptId,
+        reason: 'the database connection broke before the launch',
+      });
+    } finally {
+      this.unsent--;
     }
   }
 

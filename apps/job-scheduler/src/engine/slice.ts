@@ -4,12 +4,13 @@ import type { StoredVersion } from '@flintwheel/runs';
 import type { Executor, Launch } from '../executors/executor';
 import type { EngineEvent } from './events';
 import type { AttemptRow, Facts, InboxRow, JobKey, JobRow, PartitionKey, PartitionRow, RunRow } from './rows';
+import type { TurnRow } from './rows';
 import { Changes, type Loaded } from './store';
 
 /** All that deciding knows beyond the slice. */
 export interface World {
   now: Date;
-  /** Ids sort by age, which is the order of every queue. */
+  /** Ids sort by age, which is the order within a pipeline. */
   newId(): string;
   /** How long Livy's word on a claimed attempt waits for the job's own report. */
   reportGraceMs: number;
@@ -125,6 +126,12 @@ export class Slice {
 
   moveSlots(pool: string, by: number): void {
     this.changes.slots.set(pool, (this.changes.slots.get(pool) ?? 0) + by);
+  }
+
+  noteTurn(turn: TurnRow): void {
+    const key = `${turn.place} ${turn.lane} ${turn.pipeline}`;
+    this.changes.turns.delete(key);
+    this.changes.turns.set(key, turn);
   }
 
   /** Has the event come back to the engine at `dueMs`. */

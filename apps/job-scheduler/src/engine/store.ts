@@ -3,7 +3,7 @@ import type { Lane, Pool } from '@flintwheel/database';
 import type { OutgoingEvent } from '@flintwheel/messaging';
 import type { StoredVersion } from '@flintwheel/runs';
 import type { AlertRow, AttemptRow, Facts, InboxRow, InputRow, JobKey, JobRow } from './rows';
-import type { PartitionKey, PartitionRow, RunRow, TimerRow } from './rows';
+import type { PartitionKey, PartitionRow, RunRow, TimerRow, TurnRow } from './rows';
 
 /** A job comes with its run and partition, and with its latest attempt while that can still change it. */
 export interface Wanted {
@@ -41,6 +41,8 @@ export class Changes {
   readonly slots = new Map<string, number>();
   readonly poolCredits = new Map<string, number>();
   readonly pipelineCredits = new Map<string, number>();
+  /** In the order in which they were had, each only once. */
+  readonly turns = new Map<string, TurnRow>();
   /** Null cancels. */
   readonly timers = new Map<string, TimerRow | null>();
   readonly inputs: InputRow[] = [];
@@ -65,9 +67,29 @@ export class Changes {
 /** The oldest of each lane that could go next. */
 export type Lanes<Item> = Record<Lane, Item[]>;
 
+/** A queued job whose mutex is free. */
+export interface Candidate extends JobKey {
+  position: number;
+  mutex: string | null;
+  /** When its pipeline last had that mutex. A greater turn is later, and 0 is never. */
+  mutexTurn: number;
+  lacksInput: boolean;
+}
+
+/** One pipeline's oldest jobs in one pool and lane, for one executor. */
+export interface JobQueue {
+  lane: Lane;
+  pipeline: string;
+  executor: string;
+  /** The slots that the pipeline holds in this pool and lane, and when it last got one. */
+  held: number;
+  turn: number;
+  jobs: Candidate[];
+}
+
 export interface PoolQueue {
   pool: Pool;
-  queued: Lanes<JobKey & { lacksInput: boolean }>;
+  queues: JobQueue[];
 }
 
 export interface AdmissionQueue {
@@ -98,8 +120,8 @@ export interface Store {
   /** The pipelines and paths that a run still lacks. */
   findLacking(runId: string): Promise<Lacking[]>;
   findAdmissible(pipelines: string[]): Promise<AdmissionQueue[]>;
-  /** For each pool with a free slot. Left out are jobs whose mutex or turn is held, or whose executor is full. */
-  findStartable(fullExecutors: string[]): Promise<PoolQueue[]>;
+  /** For each pool with a free slot, up to `depth` jobs of each queue. Those whose mutex or turn is held are left out. */
+  findStartable(depth: number, fullExecutors: string[]): Promise<PoolQueue[]>;
 }
 
 /** Runs `work` in one transaction. After an error, it may or may not have committed. */

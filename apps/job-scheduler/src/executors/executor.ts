@@ -1,6 +1,6 @@
 import type { Job, Params } from '@flintwheel/pipeline';
 import type { StoredVersion } from '@flintwheel/runs';
-import type { ExecutorEvent } from '../engine/events';
+import type { ExecutorEvent, Nudge } from '../engine/events';
 import type { AttemptRow } from '../engine/rows';
 
 /** An attempt that has been committed as posted. Only the replica that committed it is given this. */
@@ -13,7 +13,7 @@ export interface Launch {
 }
 
 /** Resolves once the engine has committed the event. Outages are waited out until the service stops. */
-export type Tell = (event: ExecutorEvent) => Promise<void>;
+export type Tell = (event: ExecutorEvent | Nudge) => Promise<void>;
 
 /** Carries the attempts of one kind of job to Spark. It changes no state itself: it tells the engine. */
 export interface Executor {

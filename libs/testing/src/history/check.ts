@@ -1,8 +1,9 @@
 /** Judges a history by the promises. It shares no code with the engine, and takes one pass. */
+import { findUnfairness } from './fairness';
 import type { AcceptedRun, Entry, History, JobPlan } from './history';
 
 export interface Violation {
-  promise: 'once' | 'not-lost' | 'truthful' | 'order' | 'gate' | 'pool' | 'cancel';
+  promise: 'once' | 'not-lost' | 'truthful' | 'order' | 'gate' | 'pool' | 'cancel' | 'fair';
   detail: string;
 }
 
@@ -39,6 +40,7 @@ class Judge {
   judge(): Violation[] {
     for (const entry of this.history.entries) this.follow(entry);
     for (const [key, run] of Object.entries(this.history.runs)) this.judgeEnd(key, run);
+    for (const detail of findUnfairness(this.history)) this.demand(false, 'fair', detail);
     return this.violations;
   }
 

@@ -4,6 +4,8 @@ export interface JobPlan {
   needs: string[];
   when?: 'succeeded' | 'failed' | 'always';
   pool: string;
+  /** By default, `default`. */
+  cluster?: string;
   mutex?: string;
   /** It has checks. */
   gated?: boolean;
@@ -31,6 +33,10 @@ export type Entry =
   | ({ type: 'gate-opened' } & OfJob)
   /** Recorded before it is sent, as its effect may show before its reply. */
   | ({ type: 'resolved'; outcome: 'succeeded' | 'failed' | 'retry' } & OfJob)
+  /** Optional, for `fair`: every change of a job's state, in the order of the commits. `by` is the scheduler. */
+  | ({ type: 'shown'; state: string; by?: string } & OfJob)
+  /** Optional, for `fair`: between these two, the cluster answered nothing. */
+  | { type: 'cluster-silent' | 'cluster-back'; cluster: string }
   | { type: 'cancel-asked'; run: string }
   /** Flintwheel showed the run as `cancelled`. */
   | { type: 'cancel-confirmed'; run: string };
@@ -38,6 +44,10 @@ export type Entry =
 /** A run whose request was answered. Its key is the caller's own, so two runs of one request share it. */
 export interface AcceptedRun {
   jobs: Record<string, JobPlan>;
+  /** These three are for `fair`. A run with a smaller `age` was made earlier. */
+  pipeline?: string;
+  lane?: string;
+  age?: number;
   /** The runs that it waits for. */
   inputs?: string[];
   /** What Flintwheel says of it at the end. Undefined if it no longer knows the run. */
@@ -48,4 +58,6 @@ export interface History {
   poolSizes: Record<string, number>;
   runs: Record<string, AcceptedRun>;
   entries: Entry[];
+  /** How many run at once, for `shown` entries that do not name theirs. By default, one. */
+  schedulers?: number;
 }

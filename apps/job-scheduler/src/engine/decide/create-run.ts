@@ -91,6 +91,7 @@ function newJob(run: RunRow, spec: Job, position: number, keptByName: Map<string
     runId: run.id,
     name: spec.name,
     position,
+    pipeline: run.pipeline,
     state: kept ? 'succeeded' : 'waiting',
     hold: kept ? null : 'needs',
     reason: kept ? (kept.attemptCount === 0 ? kept.reason : `succeeded in the run ${kept.runId}`) : null,

@@ -4,53 +4,79 @@
  */
 import type { Job } from '@flintwheel/pipeline';
 import type { AttemptRow, JobRow, RunRow } from '../rows';
-import type { Slice } from '../slice';
+import type { Slice, World } from '../slice';
 import type { PoolQueue } from '../store';
 import { moveJob, queueJob } from './jobs';
-import { takeTurns } from './lanes';
 import { timeoutTimer } from './outcomes';
 import { changeRun } from './run-state';
+import { type Choice, mutexPlace, type Plan, planStarts, poolPlace } from './shares';
 
 const MAX_NAME_PART = 60;
+/** As many as a cluster takes at once. Where that proves too few, each further look goes deeper. */
+const FIRST_DEPTH = 2;
+const GREATEST_DEPTH = 128;
+
+/** `executor` is a job's kind and cluster. */
+export function roomOf({ executors }: Pick<World, 'executors'>, executor: string): number {
+  const colon = executor.indexOf(':');
+  return executors[executor.slice(0, colon) as Job['kind']].room(executor.slice(colon + 1));
+}
 
 export class Dispatcher {
+  /** Those that jobs were queued for, and that have no room left. */
   readonly fullExecutors = new Set<string>();
-  private readonly launched = new Map<string, number>();
+  depth = FIRST_DEPTH;
+  private readonly rooms = new Map<string, number>();
 
   constructor(private readonly slice: Slice) {}
 
-  /** The queues' jobs must have been loaded. True if others, behind those that were declined, may start. */
-  dispatch(queues: PoolQueue[]): boolean {
-    const { slice } = this;
-    const mutexesTaken = new Set<string>();
-    let declined = false;
-    for (const { pool, queued } of queues) {
-      const credit = takeTurns(queued, pool.size - pool.open, pool.backfillCredit, (candidate) => {
-        const job = slice.job(candidate.runId, candidate.name);
-        const run = slice.runOf(job);
-        if (candidate.lacksInput && run.hold !== 'inputs') holdForInputs(slice, run);
-        if (run.hold) queueJob(slice, job);
-        const mutexes = [job.mutex, turnOf(slice, job)].filter((mutex) => mutex !== null);
-        const starts = !run.hold && !mutexes.some((mutex) => mutexesTaken.has(mutex)) && this.takeRoom(job);
-        if (starts) {
-          startAttempt(slice, job);
-          for (const mutex of mutexes) mutexesTaken.add(mutex);
-        }
-        declined ||= !starts;
-        return starts;
-      });
-      if (credit !== pool.backfillCredit) slice.changes.poolCredits.set(pool.name, credit);
-    }
-    return declined;
+  plan(pools: PoolQueue[]): Plan {
+    for (const { executor } of pools.flatMap(({ queues }) => queues))
+      if (!this.rooms.has(executor)) this.setRoom(executor, roomOf(this.slice.world, executor));
+    return planStarts(pools, this.depth, (executor) => this.rooms.get(executor) ?? 0);
   }
 
-  private takeRoom(job: JobRow): boolean {
-    const { kind, cluster } = this.slice.specOf(job);
-    const launched = this.launched.get(job.executor) ?? 0;
-    const hasRoom = launched < this.slice.world.executors[kind].room(cluster);
-    if (hasRoom) this.launched.set(job.executor, launched + 1);
-    else this.fullExecutors.add(job.executor);
-    return hasRoom;
+  /** The plan's jobs must have been loaded. True if another look at the queues may start more. */
+  dispatch({ starts, lackingInputs, isCutShort }: Plan): boolean {
+    const { slice } = this;
+    for (const { runId, name } of lackingInputs) {
+      const run = slice.runOf({ runId });
+      if (run.hold !== 'inputs') holdForInputs(slice, run);
+      queueJob(slice, slice.job(runId, name));
+    }
+    const turnsTaken = new Set<string>();
+    // The rest of the plan counted on a job that cannot start.
+    const looksAgain = !starts.every((choice) => this.start(choice, turnsTaken)) || isCutShort;
+    if (looksAgain) this.depth = Math.min(GREATEST_DEPTH, 2 * this.depth);
+    return looksAgain;
+  }
+
+  private start(
+    { job: { runId, name, mutex }, queue, pool, backfillCredit }: Choice,
+    turnsTaken: Set<string>,
+  ) {
+    const { slice } = this;
+    const job = slice.job(runId, name);
+    if (slice.runOf(job).hold) {
+      queueJob(slice, job);
+      return false;
+    }
+    const turn = turnOf(slice, job);
+    if (turn !== null && turnsTaken.has(turn)) return false;
+    if (turn !== null) turnsTaken.add(turn);
+
+    startAttempt(slice, job);
+    const { lane, pipeline, executor } = queue;
+    this.setRoom(executor, (this.rooms.get(executor) ?? 0) - 1);
+    slice.changes.poolCredits.set(pool, backfillCredit);
+    slice.noteTurn({ place: poolPlace(pool), lane, pipeline });
+    if (mutex !== null) slice.noteTurn({ place: mutexPlace(mutex), lane, pipeline });
+    return true;
+  }
+
+  private setRoom(executor: string, room: number): void {
+    this.rooms.set(executor, room);
+    if (room <= 0) this.fullExecutors.add(executor);
   }
 }
 

@@ -4,9 +4,16 @@ import type { Lanes } from '../store';
 /** While both lanes wait, one turn in this many goes to a backfill. */
 export const BACKFILL_EVERY = 4;
 
+/** `credit` counts the turns for which a backfill has been passed over. */
+export const nextLane = (liveWaits: boolean, backfillWaits: boolean, credit: number): Lane =>
+  backfillWaits && (!liveWaits || credit >= BACKFILL_EVERY - 1) ? 'backfill' : 'live';
+
+export const creditAfter = (lane: Lane, backfillWaits: boolean, credit: number): number =>
+  lane === 'backfill' ? 0 : credit + Number(backfillWaits);
+
 /**
  * Offers up to `room` turns, live work first. `take` may decline an item, which uses no turn.
- * `credit` counts the turns for which a backfill has been passed over; the new count is returned.
+ * Gives the new credit.
  */
 export function takeTurns<Item>(
   lanes: Lanes<Item>,
@@ -17,14 +24,12 @@ export function takeTurns<Item>(
   const next = { live: 0, backfill: 0 };
   while (room > 0) {
     const backfillWaits = next.backfill < lanes.backfill.length;
-    const isBackfillTurn = next.live === lanes.live.length || credit >= BACKFILL_EVERY - 1;
-    const lane = backfillWaits && isBackfillTurn ? 'backfill' : 'live';
+    const lane = nextLane(next.live < lanes.live.length, backfillWaits, credit);
     const item = lanes[lane][next[lane]++];
     if (item === undefined) break;
     if (!take(item, lane)) continue;
     room--;
-    if (lane === 'backfill') credit = 0;
-    else if (backfillWaits) credit++;
+    credit = creditAfter(lane, backfillWaits, credit);
   }
   return credit;
 }

@@ -5,8 +5,8 @@ import type { AdmissionQueue, PoolQueue } from '../store';
 
 const { sql } = Prisma;
 
-/** For each pool and lane, in one look. More than any executor takes at once. */
-const MAX_STARTS = 100;
+/** Pipelines that each hold more slots than this count as equals, which bounds the cost of counting. */
+const MAX_COUNTED_SLOTS = 1000;
 
 const byLane = (select: (lane: Prisma.Sql) => Prisma.Sql) =>
   sql`json_build_object('live', ${select(sql`'live'`)}, 'backfill', ${select(sql`'backfill'`)})`;
@@ -27,24 +27,44 @@ export function findAdmissible(tx: DirectTransaction, pipelines: string[]): Prom
       AND EXISTS (SELECT FROM runs WHERE pipeline = p.name AND hold = 'admission' OFFSET 0)`);
 }
 
-export function findStartable(tx: DirectTransaction, fullExecutors: string[]): Promise<PoolQueue[]> {
-  const queued = (lane: Prisma.Sql) => sql`ARRAY(
-    SELECT json_build_object(
-      'runId', run_id, 'name', name, 'lacksInput', EXISTS (${lackingInputsOf(sql`j.run_id`)} OFFSET 0))
+/** It steps through the index from queue to queue, so its cost follows their number and not their length. */
+export function findStartable(
+  tx: DirectTransaction,
+  depth: number,
+  fullExecutors: string[],
+): Promise<PoolQueue[]> {
+  const firstQueue = (after: Prisma.Sql) => sql`(
+    SELECT lane, pipeline, executor FROM jobs WHERE state = 'queued' AND pool = p.name ${after}
+    ORDER BY pool, lane, pipeline, executor LIMIT 1)`;
+  const turnAt = (place: Prisma.Sql) => sql`coalesce((
+    SELECT turn FROM queue_turns WHERE place = ${place} AND lane = q.lane AND pipeline = q.pipeline), 0)`;
+  const held = sql`(
+    SELECT count(*) FROM (
+      SELECT FROM jobs WHERE state IN ('running', 'unknown') AND pool = p.name AND lane = q.lane AND pipeline = q.pipeline
+      LIMIT ${MAX_COUNTED_SLOTS}::int) holders)`;
+  const oldest = sql`ARRAY(
+    SELECT json_build_object('runId', run_id, 'name', name, 'position', position, 'mutex', mutex,
+      'mutexTurn', CASE WHEN mutex IS NULL THEN 0 ELSE ${turnAt(sql`'mutex ' || j.mutex`)} END,
+      'lacksInput', EXISTS (${lackingInputsOf(sql`j.run_id`)} OFFSET 0))
     FROM jobs j
-    WHERE state = 'queued' AND pool = p.name AND lane = ${lane} AND executor <> ALL(${fullExecutors}::text[])
-      AND (mutex IS NULL OR NOT EXISTS (SELECT FROM jobs WHERE mutex = j.mutex AND ${holdsMutex} OFFSET 0))
+    WHERE state = 'queued' AND pool = p.name AND lane = q.lane AND pipeline = q.pipeline AND executor = q.executor
+      AND (mutex IS NULL OR mutex NOT IN (SELECT mutex FROM mutexes))
       AND (name NOT IN (SELECT name FROM turns)
-        OR ((SELECT pipeline FROM runs WHERE id = j.run_id), name) NOT IN (SELECT pipeline, name FROM turns))
-    ORDER BY pool, lane, run_id, position LIMIT least(p.size - p.open, ${MAX_STARTS}::int))`;
+        OR (coalesce(nullif(pipeline, ''), (SELECT pipeline FROM runs WHERE id = j.run_id)), name)
+          NOT IN (SELECT pipeline, name FROM turns))
+    ORDER BY pool, lane, pipeline, executor, run_id, position LIMIT ${depth}::int)`;
   return tx.query(sql`
-    WITH turns AS MATERIALIZED (${turnHolders})
-    SELECT json_build_object('name', name, 'size', size, 'open', open, 'backfillCredit', backfill_credit) AS pool,
-      ${byLane(queued)} AS queued
+    WITH turns AS MATERIALIZED (${turnHolders}),
+      mutexes AS MATERIALIZED (SELECT mutex FROM jobs WHERE mutex IS NOT NULL AND ${holdsMutex})
+    SELECT json_build_object('name', name, 'size', size, 'open', open, 'backfillCredit', backfill_credit) AS pool, (
+      WITH RECURSIVE queue AS (
+        ${firstQueue(Prisma.empty)}
+        UNION ALL
+        SELECT next.* FROM queue q,
+          LATERAL ${firstQueue(sql`AND (lane, pipeline, executor) > (q.lane, q.pipeline, q.executor)`)} next)
+      SELECT coalesce(json_agg(json_build_object('lane', lane, 'pipeline', pipeline, 'executor', executor,
+        'held', ${held}, 'turn', ${turnAt(sql`'pool ' || p.name`)}, 'jobs', ${oldest})), '[]')
+      FROM queue q WHERE executor <> ALL(${fullExecutors}::text[])) AS queues
     FROM pools p
-    WHERE open < size AND EXISTS (SELECT FROM jobs WHERE state = 'queued' AND pool = p.name OFFSET 0)
-    -- Pools compete for mutexes and for a cluster's room; the one that has waited longest goes first.
-    ORDER BY (
-      SELECT run_id FROM jobs WHERE state = 'queued' AND pool = p.name
-      ORDER BY pool, lane, run_id, position LIMIT 1)`);
+    WHERE open < size AND EXISTS (SELECT FROM jobs WHERE state = 'queued' AND pool = p.name OFFSET 0)`);
 }

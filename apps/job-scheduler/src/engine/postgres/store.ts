@@ -16,7 +16,7 @@ export const postgresStore = (tx: DirectTransaction, definitions: Definitions): 
   findSupplied: (runIds, ready, now) => findSupplied(tx, runIds, ready, now),
   findLacking: (runId) => findLacking(tx, runId),
   findAdmissible: (pipelines) => findAdmissible(tx, pipelines),
-  findStartable: (fullExecutors) => findStartable(tx, fullExecutors),
+  findStartable: (depth, fullExecutors) => findStartable(tx, depth, fullExecutors),
 });
 
 export function postgresTransactions(runtime: Runtime, db: Database, definitions: Definitions): Transact {

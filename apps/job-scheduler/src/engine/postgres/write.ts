@@ -73,6 +73,11 @@ function partsOf(changes: Changes): (Prisma.Sql | undefined)[] {
     ),
     // A run's inputs may be resolved more than once.
     ifAny(changes.inputs, (inputs) => sql`${insert('run_inputs', inputs)} ON CONFLICT DO NOTHING`),
+    ifAny(
+      [...changes.turns.values()],
+      (turns) =>
+        sql`${insert('queue_turns', turns)} ON CONFLICT (place, lane, pipeline) DO UPDATE SET turn = excluded.turn`,
+    ),
     insert('run_paths', changes.paths),
     insert('inbox', changes.inbox, ['scope', 'key', 'runId', 'topic', 'partition', 'offset']),
     insert('alerts', changes.alerts),

@@ -6,9 +6,9 @@ import type { BatchRequest, LivyClient, SubmitResult } from '@flintwheel/livy';
 import { type Job, RenderError } from '@flintwheel/pipeline';
 import { describeError } from '@flintwheel/service';
 import type { Executor, Launch, Tell } from '../executor';
+import { LaunchWindow } from '../launch-window';
 import { type BatchContext, batchRequest } from './batch-request';
 import { canWrap } from './job-kit';
-import { LaunchWindow } from './launch-window';
 
 interface Cluster {
   livy: LivyClient;
@@ -24,7 +24,7 @@ export class BatchExecutor implements Executor {
     private readonly tell: Tell,
   ) {
     for (const [name, livy] of clusters)
-      this.clusters.set(name, { livy, window: new LaunchWindow(context.service.clock) });
+      this.clusters.set(name, { livy, window: new LaunchWindow(context.service, name, livy, tell) });
   }
 
   /** The jobs of a cluster that is no longer configured are taken, to fail with that reason. */
@@ -45,12 +45,19 @@ export class BatchExecutor implements Executor {
       const reason = `The cluster ${name} is not configured. Add it to FLINTWHEEL_CLUSTERS.`;
       return this.tell({ type: 'rejected', attemptId, reason });
     }
-    const result = await cluster.window.during(() => this.post(cluster, launch));
+    const result = await cluster.window.during(async () => {
+      const posted = await this.post(cluster, launch);
+      // Until this is stored, a crash would leave the attempt in doubt, so it still counts.
+      if (posted.kind === 'refused' || posted.kind === 'rejected')
+        await this.tell({ type: posted.kind, attemptId, reason: posted.reason });
+      return posted;
+    });
     if (result.kind === 'accepted')
       return this.tell({ type: 'accepted', attemptId, appId: result.batch.appId });
 
+    if (result.kind !== 'uncertain') return this.tell({ type: 'nudge' });
+
     const { reason } = result;
-    if (result.kind !== 'uncertain') return this.tell({ type: result.kind, attemptId, reason });
     service.log.warn('a launch is in doubt; its batch will be looked up', {
       run: runId,
       job,
@@ -80,14 +87,9 @@ export class BatchExecutor implements Executor {
     const credentials = await tokens.credentialsOf(attempt.id);
     const mask = (text: string) => service.secrets.mask(text, credentials);
     const result = fitted.kind === 'fitted' ? await livy.submitBatch(fitted.request, mask) : fitted;
-    const health = service.health.dependency(`Livy (${attempt.cluster})`);
-    if (result.kind === 'accepted') {
-      window.widen();
-      health.up();
-    } else if (result.kind !== 'rejected') {
-      window.close();
-      if (result.kind === 'refused') health.down(result.reason);
-    }
+    if (result.kind === 'accepted') window.widen();
+    else if (result.kind === 'uncertain' && !attempt.kit) window.close(request.name);
+    else if (result.kind !== 'rejected') window.close();
     return result;
   }
 }

@@ -6,6 +6,7 @@ import { type Attempt, Lease, loopWhileWork, Prisma } from '@flintwheel/database
 import { describeError } from '@flintwheel/service';
 import { SparkError } from '@flintwheel/spark-sessions';
 import type { Executor, Launch, Tell } from '../executor';
+import { LaunchWindow } from '../launch-window';
 import { runAttempt, type SqlContext, stopAttempt } from './attempt';
 
 const ADOPT_AFTER_MS = 2000;
@@ -20,6 +21,7 @@ interface Follower {
 export class SqlExecutor implements Executor {
   private readonly followers = new Map<string, Follower>();
   private readonly refusedAtMs = new Map<string, number>();
+  private readonly windows = new Map<string, LaunchWindow>();
   private readonly sweep;
   private hasStopped = false;
 
@@ -27,7 +29,9 @@ export class SqlExecutor implements Executor {
     private readonly context: SqlContext,
     private readonly tell: Tell,
   ) {
-    const { service, db } = context;
+    const { service, db, spark } = context;
+    for (const name of service.settings.clusters.keys())
+      this.windows.set(name, new LaunchWindow(service, name, spark.clusters.livy(name), tell));
     const lease = new Lease(service, db, 'sql attempts');
     service.onStop(() => {
       this.hasStopped = true;
@@ -50,9 +54,11 @@ export class SqlExecutor implements Executor {
           },
         });
         const leads = attempts.length > 0 && (await lease.hold());
-        const adoptBeforeMs = service.clock.now().getTime() - ADOPT_AFTER_MS;
+        const nowMs = service.clock.now().getTime();
         for (const attempt of attempts) {
-          if (attempt.stop || (leads && attempt.postedAt.getTime() < adoptBeforeMs)) this.follow(attempt);
+          // It lies in the future after the clock was set back.
+          const lasts = Math.abs(nowMs - attempt.postedAt.getTime()) > ADOPT_AFTER_MS;
+          if (attempt.stop || (leads && lasts)) this.follow(attempt);
         }
       },
     );
@@ -60,7 +66,7 @@ export class SqlExecutor implements Executor {
 
   room(cluster: string): number {
     const sinceMs = performance.now() - (this.refusedAtMs.get(cluster) ?? -Infinity);
-    return sinceMs < PAUSE_AFTER_REFUSAL_MS ? 0 : Infinity;
+    return sinceMs < PAUSE_AFTER_REFUSAL_MS ? 0 : (this.windows.get(cluster)?.room() ?? Infinity);
   }
 
   usesKit(): boolean {
@@ -69,7 +75,9 @@ export class SqlExecutor implements Executor {
 
   /** The committed attempt is the hand-over: any replica can carry it on from there. */
   launch({ attempt }: Launch): Promise<void> {
-    return Promise.resolve(this.follow(attempt));
+    this.follow(attempt);
+    void this.windows.get(attempt.cluster)?.confirmByRead();
+    return Promise.resolve();
   }
 
   stop(): void {
