@@ -19,7 +19,7 @@ export function memoryStore(tables: Tables): Store {
     const seen = tables.observations.get(id);
     const logTail = ['dead', 'killed'].includes(seen?.state) ? (seen.log ?? null) : null;
     const batch = seen ? { state: seen.state, appId: seen.appId, logTail } : null;
-    return { attemptId: id, batch, audit: null, verdict: tables.verdicts.get(id) ?? null };
+    return { attemptId: id, batch, checkIn: null, audit: null, verdict: tables.verdicts.get(id) ?? null };
   }
 
   function load({ attempts = [], jobs = [], runs = [], wholeRuns = [], partitions = [], inbox = [] }) {

@@ -33,6 +33,8 @@ export interface PartitionKey {
 export interface Facts {
   attemptId: string;
   batch: { state: Stored.BatchState; appId: string | null; logTail: string | null } | null;
+  /** Null for a job that has never checked in, as none does without the kit or with an older one. */
+  checkIn: Pick<Stored.CheckIn, 'state' | 'outlived'> | null;
   audit: { outcome: Stored.AuditOutcome | null; reason: string | null } | null;
   /** The latest round's. */
   verdict: { round: number; passed: boolean; summary: string } | null;

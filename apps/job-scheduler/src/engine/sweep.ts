@@ -9,9 +9,13 @@ export async function findUnreviewed(db: Database, now: Date): Promise<string[]>
   const attempts = await db.$queryRaw<{ id: string }[]>`
     SELECT a.id FROM attempts a
       LEFT JOIN LATERAL (SELECT state FROM batch_observations WHERE attempt_id = a.id OFFSET 0) o ON true
+      LEFT JOIN LATERAL (
+        SELECT state, outlived FROM check_ins WHERE attempt_id = a.id AND o.state <> 'alive' OFFSET 0) c ON true
     WHERE a.ended_at IS NULL AND (
-      (a.state = 'unknown' AND o.state NOT IN ('missing', 'stuck'))
+      (a.state = 'unknown' AND ((o.state NOT IN ('missing', 'stuck') AND c.outlived IS NOT TRUE)
+        OR c.state = 'running' OR (c.state = 'left' AND (a.stop IS NOT NULL OR o.state IN ('dead', 'killed')))))
       OR (a.state = 'running' AND o.state <> 'alive' AND coalesce(a.report_due_at <= ${now}, true)
+        AND (c.state IS DISTINCT FROM 'running' OR a.report_due_at IS NULL)
         AND (o.state <> 'stuck' OR (a.claimant IS NULL AND a.stop IS NULL)))
       OR (a.stop = 'never_started' AND o.state = 'alive')
       OR (a.stop IS NULL AND EXISTS (SELECT FROM transaction_audits WHERE attempt_id = a.id AND outcome = 'lost')))
