@@ -26,6 +26,7 @@ const SETTINGS = {
 };
 
 const TOKENS = {
+  ticketFor: async () => 'ticket',
   tokenFor: async () => 'token',
   fileSignatureFor: async () => 'signature',
   credentialsOf: async () => [],

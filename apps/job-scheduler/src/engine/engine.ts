@@ -6,12 +6,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDatabaseOutage } from '@flintwheel/database';
 import type { JobStateEvent } from '@flintwheel/events';
 import { describeError, Refusal, type Runtime } from '@flintwheel/service';
-import { v7 as newId } from 'uuid';
+import { v7 } from 'uuid';
 import type { Executors, Launch, Tell } from '../executors/executor';
 import { countOutcomes } from '../metrics/outcomes';
 import { advance, type Advanced } from './advance';
 import { roomOf } from './decide/dispatch';
 import type { EngineEvent, Reply } from './events';
+import type { World } from './slice';
 import type { Transact } from './store';
 
 /** In jobs: a request weighs as many as it would make, and any other event one. */
@@ -27,6 +28,7 @@ interface Waiting {
 export interface EngineOptions {
   transact: Transact;
   reportGraceMs: number;
+  newId?: World['newId'];
   createExecutors(tell: Tell): Executors;
   /** Called after a commit that set a timer. */
   onTimerSet(): void;
@@ -108,7 +110,7 @@ export class Engine {
   }
 
   private async commit(events: EngineEvent[]): Promise<Advanced> {
-    const { transact, reportGraceMs } = this.options;
+    const { transact, reportGraceMs, newId = () => v7() } = this.options;
     const closed = { room: () => 0, usesKit: () => false };
     // A crash would leave the unsent in doubt, so no more are added to them.
     const executors = this.stopping || this.unsent > 0 ? { batch: closed, sql: closed } : this.executors;
@@ -117,9 +119,9 @@ export class Engine {
     let decided: Advanced | undefined;
     try {
       const advanced = await transact(async (store) => {
-        const world = { now: this.runtime.clock.now(), newId: () => newId(), reportGraceMs, executors };
+        const world = { now: this.runtime.clock.now(), newId, reportGraceMs, executors };
         return (decided = await advance(store, all, world));
-      });
+      }, all);
       this.actOn(advanced);
       return advanced;
     } catch (error) {

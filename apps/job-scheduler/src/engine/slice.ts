@@ -10,8 +10,8 @@ import { Changes, type Loaded } from './store';
 /** All that deciding knows beyond the slice. */
 export interface World {
   now: Date;
-  /** Ids sort by age, which is the order within a pipeline. */
-  newId(): string;
+  /** Ids sort by age, which is the order within a pipeline. An attempt's is given its run's. */
+  newId(runId?: string): string;
   /** How long Livy's word on a claimed attempt waits for the job's own report. */
   reportGraceMs: number;
   executors: Record<Job['kind'], Pick<Executor, 'room' | 'usesKit'>>;

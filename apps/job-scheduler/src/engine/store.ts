@@ -2,6 +2,7 @@
 import type { Lane, Pool } from '@flintwheel/database';
 import type { OutgoingEvent } from '@flintwheel/messaging';
 import type { StoredVersion } from '@flintwheel/runs';
+import type { EngineEvent } from './events';
 import type { AlertRow, AttemptRow, Facts, InboxRow, InputRow, JobKey, JobRow } from './rows';
 import type { PartitionKey, PartitionRow, RunRow, TimerRow, TurnRow } from './rows';
 
@@ -125,4 +126,7 @@ export interface Store {
 }
 
 /** Runs `work` in one transaction. After an error, it may or may not have committed. */
-export type Transact = <Result>(work: (store: Store) => Promise<Result>) => Promise<Result>;
+export type Transact = <Result>(
+  work: (store: Store) => Promise<Result>,
+  events?: EngineEvent[],
+) => Promise<Result>;

@@ -9,6 +9,8 @@ const RETRY_AFTER_MS = 10_000;
 export type TimerHandler = (timer: Timer) => Promise<Date | void>;
 
 export class Timers {
+  /** If it throws, the timers that are due stay as they are. */
+  beforeFiring?: () => Promise<void>;
   private readonly handlers = new Map<string, TimerHandler>();
   private readonly firing = new Map<string, Promise<void>>();
   private readonly loop: Loop;
@@ -70,6 +72,7 @@ export class Timers {
   }
 
   private async fireDue(kind: string): Promise<void> {
+    await this.beforeFiring?.();
     const due = await this.db.timer.findMany({
       where: { kind, dueAt: { lte: this.runtime.clock.now() } },
       orderBy: { dueAt: 'asc' },

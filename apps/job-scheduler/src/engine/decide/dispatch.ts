@@ -96,7 +96,7 @@ function holdForInputs(slice: Slice, run: RunRow): void {
   slice.followUps.pipelinesToAdmit.add(run.pipeline);
 }
 
-function startAttempt(slice: Slice, job: JobRow): void {
+export function startAttempt(slice: Slice, job: JobRow): void {
   const { now } = slice.world;
   const run = slice.runOf(job);
   const spec = slice.specOf(job);
@@ -127,7 +127,7 @@ function startAttempt(slice: Slice, job: JobRow): void {
 }
 
 function newAttempt(slice: Slice, run: RunRow, job: JobRow, spec: Job): AttemptRow {
-  const id = slice.world.newId();
+  const id = slice.world.newId(run.id);
   const label = [run.pipeline, job.name].map((name) => name.slice(0, MAX_NAME_PART)).join('.');
   return {
     id,

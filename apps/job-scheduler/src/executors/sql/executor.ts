@@ -28,6 +28,7 @@ export class SqlExecutor implements Executor {
   constructor(
     private readonly context: SqlContext,
     private readonly tell: Tell,
+    private readonly mayAdopt: () => Promise<boolean> = () => Promise.resolve(true),
   ) {
     const { service, db, spark } = context;
     for (const name of service.settings.clusters.keys())
@@ -53,7 +54,8 @@ export class SqlExecutor implements Executor {
             OR: [{ state: 'running' }, { state: 'unknown', stop: 'cancel' }],
           },
         });
-        const leads = attempts.length > 0 && (await lease.hold());
+        if (attempts.length === 0 || !(await this.mayAdopt())) return;
+        const leads = await lease.hold();
         const nowMs = service.clock.now().getTime();
         for (const attempt of attempts) {
           // It lies in the future after the clock was set back.
