@@ -11,6 +11,7 @@ import { BatchExecutor } from './executors/batch/executor';
 import { SqlExecutor } from './executors/sql/executor';
 import type { schedulerSettings } from './settings';
 import { Timers } from './timers/timers';
+import type { Request } from './triggers/held-requests';
 
 /** What each part of the scheduler is given. */
 export interface Scheduler {
@@ -24,6 +25,8 @@ export interface Scheduler {
   spark: SparkSessions;
   engine: Engine;
   timers: Timers;
+  /** Only while a recovery reads Kafka triggers again: it takes their requests, in the engine's place. */
+  redeliver?(request: Request): Promise<void>;
 }
 
 export function createScheduler(service: Scheduler['service']): Scheduler {

@@ -3,6 +3,7 @@ export type { DirectConnection, DirectTransaction } from './direct';
 export { isDatabaseOutage, isRefusedValue, storableText } from './errors';
 export * from './generated/client';
 export { captureInserts } from './inserts';
+export * from './installation';
 export { Lease } from './lease';
 export * from './presence';
 export { listen } from './listen';

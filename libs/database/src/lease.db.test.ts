@@ -19,6 +19,14 @@ it('has one holder, until that one stops or lets it lapse', async () => {
     expect([await second.lease.hold(), await third.lease.hold()]).toEqual([true, false]);
     await db.lease.updateMany({ data: { expiresAt: new Date(0) } });
     expect(await third.lease.hold()).toBe(true);
+
+    const beforeTheClockWentBack = {
+      name: 'other',
+      holder: 'dead',
+      expiresAt: new Date(Date.now() + 3_600_000),
+    };
+    await db.lease.create({ data: beforeTheClockWentBack });
+    expect(await new Lease(third.runtime, db, 'other').hold()).toBe(true);
   } finally {
     await db.$disconnect();
     await database.drop();

@@ -29,7 +29,9 @@ export class Lease {
       INSERT INTO leases (name, holder, expires_at)
       VALUES (${this.name}, ${this.holder}, clock_timestamp() + ${LEASE_MS} * interval '1 millisecond')
       ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, expires_at = excluded.expires_at
-      WHERE leases.holder = excluded.holder OR leases.expires_at < clock_timestamp()`;
+      WHERE leases.holder = excluded.holder OR leases.expires_at < clock_timestamp()
+        -- Taken before the clock was set back, or on a server whose clock was ahead.
+        OR leases.expires_at > excluded.expires_at + ${LEASE_MS} * interval '1 millisecond'`;
     if (taken === 1) this.heldUntilMs = askedAtMs + RENEW_AFTER_MS;
     return taken === 1;
   }

@@ -1,7 +1,5 @@
 /** Whether this build may use a database, judged by the migrations that it has applied. */
-import type { Runtime } from '@flintwheel/service';
 import type { ClientBase } from 'pg';
-import type { Queryable } from './client';
 
 /** The folders of prisma/migrations, which a service's bundle runs without. A test compares the two. */
 export const KNOWN_MIGRATIONS = [
@@ -56,14 +54,4 @@ async function checkSchema(query: <Row extends object>(sql: string) => Promise<R
 /** For a pool's `onConnect`, so that no query ever reaches a wrong schema on a new connection. */
 export function checkSchemaOnConnect(client: ClientBase): Promise<void> {
   return checkSchema(async <Row extends object>(sql: string) => (await client.query<Row>(sql)).rows);
-}
-
-/** Throws unless the schema fits. An older one can be waited out; a newer one halts the service. */
-export async function probeSchema(runtime: Runtime, db: Queryable): Promise<void> {
-  try {
-    await checkSchema((sql) => db.$queryRawUnsafe(sql));
-  } catch (error) {
-    if (error instanceof SchemaError && error.age === 'newer') runtime.halt(error.message);
-    throw error;
-  }
 }

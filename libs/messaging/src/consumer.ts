@@ -6,10 +6,11 @@ import type { Consumer as KafkaConsumer, EachBatchPayload } from 'kafkajs';
 import { UNREADABLE_HEADER, UNREADABLE_REASON } from './codecs';
 import { replayRequested, storeDeadLetter } from './dead-letters';
 import { type Bus, PARTITIONS_PER_TOPIC } from './kafka';
+import { claimTopics } from './ownership';
 import { canNeverBeHandled, type Message, type Subscription, type TopicStart } from './subscription';
 import { TopicBinding } from './topic-binding';
 
-const MESSAGES_AT_ONCE = 250;
+export const MESSAGES_AT_ONCE = 250;
 const RETRY_PAUSE_MS = 500;
 const REPLAY_POLL_MS = 2000;
 /** How long a killed replica's partitions wait for another. Brokers allow no less than 6 s. */
@@ -156,6 +157,7 @@ export function startConsumer(
     });
     try {
       await bus.ensureTopics();
+      await claimTopics(runtime, db, bus);
       await consumer.connect();
       await consumer.subscribe({ topics, fromBeginning: subscription.startAt !== 'newest' });
       await binding.bind(topics);

@@ -5,6 +5,7 @@ import { captureInserts, type Database, Lease, listen, loopWhileWork, Prisma } f
 import { pause, type Runtime } from '@flintwheel/service';
 import { Partitioners, type Producer } from 'kafkajs';
 import type { Bus } from './kafka';
+import { claimTopics } from './ownership';
 
 const POLL_INTERVAL_MS = 1000;
 /** Lets the launches of a commit leave before its events, and gathers rows while commits come fast. */
@@ -42,6 +43,7 @@ export function startRelay(
     try {
       if (!producer) {
         await bus.ensureTopics();
+        await claimTopics(runtime, db, bus);
         producer = bus.kafka.producer({
           maxInFlightRequests: 1,
           allowAutoTopicCreation: false,

@@ -1,0 +1,141 @@
+/** Reads topics and groups without joining a group, with no more rights than a consumer has. */
+import { type Broker, type Cluster, PartitionAssigners } from 'kafkajs';
+import { UNREADABLE_HEADER } from './codecs';
+import type { Bus } from './kafka';
+import type { Message } from './subscription';
+import { fetchTopicId } from './topic-id';
+
+const FETCH_BYTES = 2 ** 20;
+/** Tools that show or reset a group's offsets pass over this one. */
+const NO_OFFSET = '-1';
+
+export type DatedMessage = Message & { atMs: number; unreadable: boolean };
+
+/** By partition. */
+export type Offsets = Map<number, number>;
+
+interface Fetched {
+  offset: string;
+  timestamp?: string;
+  key: Buffer | null;
+  value: Buffer | null;
+  headers?: object;
+  isControlRecord?: boolean;
+}
+
+export class TopicReader {
+  private cluster!: Cluster;
+
+  constructor(private readonly bus: Bus) {
+    // kafkajs shows a consumer's connections to its assigners alone. This one never joins.
+    bus.kafka.consumer({
+      groupId: bus.prefixed('probe'),
+      allowAutoTopicCreation: false,
+      partitionAssigners: [(group) => ((this.cluster = group.cluster), PartitionAssigners.roundRobin(group))],
+    });
+  }
+
+  static async using<Result>(bus: Bus, use: (reader: TopicReader) => Promise<Result>): Promise<Result> {
+    const reader = new TopicReader(bus);
+    return use(reader).finally(() => reader.close());
+  }
+
+  close(): Promise<void> {
+    return this.cluster.disconnect();
+  }
+
+  /** The oldest offsets, the ends, or the first at or after an instant. */
+  async offsets(topic: string, place: 'oldest' | 'end' | Date): Promise<Offsets> {
+    await this.cluster.connect();
+    await this.cluster.addTargetTopic(topic);
+    const partitions = this.cluster
+      .findTopicPartitionMetadata(topic)
+      .map(({ partitionId }) => ({ partition: partitionId }));
+    const from =
+      place instanceof Date ? { fromTimestamp: Math.max(0, +place) } : { fromBeginning: place === 'oldest' };
+    const found = (await this.cluster.fetchTopicsOffset([{ topic, partitions, ...from }])) as unknown as {
+      partitions: { partition: number; offset: string }[];
+    }[];
+    return toOffsets(found.flatMap((one) => one.partitions));
+  }
+
+  /** Where a group would go on. A partition on which it has committed nothing is left out. */
+  async committed(groupId: string, topic: string, partitions: number[]): Promise<Offsets> {
+    const topics = [{ topic, partitions: partitions.map((partition) => ({ partition, offset: NO_OFFSET })) }];
+    const { responses } = await (await this.coordinatorOf(groupId)).offsetFetch({ groupId, topics });
+    return toOffsets(responses.flatMap((one) => one.partitions));
+  }
+
+  /** Up to, and without, `until`. A partition that either leaves out is not read. */
+  async *read(topic: string, from: Offsets, until: Offsets): AsyncGenerator<DatedMessage[]> {
+    for (const { partitionId: partition, leader } of this.cluster.findTopicPartitionMetadata(topic)) {
+      const end = until.get(partition) ?? 0;
+      const broker = await this.cluster.findBroker({ nodeId: String(leader) });
+      const topicId = await fetchTopicId(broker, topic);
+      for (let next = from.get(partition) ?? end; next < end;) {
+        const wanted = { partition, fetchOffset: String(next), maxBytes: FETCH_BYTES };
+        const { responses } = (await broker.fetch({
+          maxWaitTime: 0,
+          topics: [{ topic, partitions: [wanted] }],
+        })) as {
+          responses: { partitions: { messages: Fetched[] }[] }[];
+        };
+        const fetched = (responses[0]?.partitions[0]?.messages ?? []).filter(({ offset }) => +offset >= next);
+        // Compaction can leave a batch with nothing from this offset on.
+        next = Number(fetched.at(-1)?.offset ?? next) + 1;
+        yield fetched
+          .filter(({ offset, isControlRecord }) => !isControlRecord && +offset < end)
+          .map(({ offset, timestamp, key, value, headers = {} }) => ({
+            ...{ topic, topicId, partition, offset, key, value },
+            atMs: Number(timestamp ?? 0),
+            unreadable: UNREADABLE_HEADER in headers,
+          }));
+      }
+    }
+  }
+
+  /** A note is the metadata of an offset in a group that nobody joins. It needs no topic of its own. */
+  async readNotes(group: string, topics: string[]): Promise<unknown[]> {
+    const groupId = this.bus.prefixed(group);
+    const { responses } = await (
+      await this.coordinatorOf(groupId)
+    ).offsetFetch({
+      groupId,
+      topics: topics.map((topic) => ({ topic, partitions: [{ partition: 0, offset: NO_OFFSET }] })),
+    });
+    return responses
+      .flatMap(({ partitions }) => partitions as { metadata?: string | null }[])
+      .map(({ metadata }) => parseNote(metadata ?? ''));
+  }
+
+  async writeNote(group: string, topics: string[], note: object): Promise<void> {
+    const groupId = this.bus.prefixed(group);
+    const partitions = [{ partition: 0, offset: NO_OFFSET, metadata: JSON.stringify(note) }];
+    await (
+      await this.coordinatorOf(groupId)
+    ).offsetCommit({
+      groupId,
+      groupGenerationId: -1,
+      memberId: '',
+      topics: topics.map((topic) => ({ topic, partitions })),
+    });
+  }
+
+  private async coordinatorOf(groupId: string): Promise<Broker> {
+    await this.cluster.connect();
+    await this.cluster.refreshMetadataIfNecessary();
+    return this.cluster.findGroupCoordinator({ groupId });
+  }
+}
+
+const toOffsets = (places: { partition: number; offset: string }[]): Offsets =>
+  new Map(places.filter(({ offset }) => +offset >= 0).map(({ partition, offset }) => [partition, +offset]));
+
+function parseNote(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    // There is none, or an operator's tool has replaced it.
+    return undefined;
+  }
+}
