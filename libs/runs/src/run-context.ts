@@ -1,13 +1,16 @@
 /** What surrounds a run: its cause, its timeline, its inputs, and its partition's other runs. */
 import type { RunContext } from '@flintwheel/api';
-import type { Queryable, Run } from '@flintwheel/database';
+import { type Attempt, Prisma, type Queryable, type Run } from '@flintwheel/database';
 import type { Definition } from '@flintwheel/pipeline';
 import { Causes } from './causes';
 import type { Definitions } from './definitions';
 import { commandFor } from './fixes';
 import { UNRESOLVED_INPUT } from './inputs';
-import { timelineOf } from './timeline';
+import { readRows } from './run-rows';
+import { type RunFacts, timelineOf } from './timeline';
 import { countWaiters } from './waiters';
+
+const { sql } = Prisma;
 
 const MAX_INPUTS = 20;
 const MAX_HISTORY = 10;
@@ -57,17 +60,25 @@ export async function readRunContext(
   run: Run,
   now: Date,
 ): Promise<RunContext> {
-  const where = { runId: run.id };
   const { definition } = await definitions.get(run.pipeline, run.version, db);
   const { reason, fix } = await new Causes(db, definitions).diagnose(run);
   const inputs = await findInputs(db, run);
-  const jobs = await db.job.findMany({ where, orderBy: { position: 'asc' }, omit: { output: true } });
-  const attempts = await db.attempt.findMany({ where, orderBy: { number: 'asc' }, omit: { error: true } });
-  const verdicts = await db.checkVerdict.findMany({
-    where,
-    orderBy: { round: 'asc' },
-    omit: { rules: true },
-  });
+  const ofRun = sql`WHERE run_id = ${run.id}::uuid`;
+  const jobs = await readRows<RunFacts['jobs'][number]>(
+    db,
+    sql`SELECT name, position, state, hold, blocked FROM jobs ${ofRun}`,
+    sql`position`,
+  );
+  const attempts = await readRows<RunFacts['attempts'][number] & Pick<Attempt, 'stop'>>(
+    db,
+    sql`SELECT id, job, number, state, stop, posted_at, unknown_since, ended_at FROM attempts ${ofRun}`,
+    sql`number`,
+  );
+  const verdicts = await readRows<RunFacts['verdicts'][number]>(
+    db,
+    sql`SELECT attempt_id, round, passed, decided_at FROM check_verdicts ${ofRun}`,
+    sql`round`,
+  );
   const [partition] = await db.$queryRaw<{ waiters: number }[]>`
     SELECT ${countWaiters} AS waiters FROM partitions p WHERE pipeline = ${run.pipeline} AND key = ${run.partitionKey}`;
   return {

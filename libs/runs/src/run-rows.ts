@@ -1,0 +1,62 @@
+/**
+ * The rows of one run, which may have tens of thousands. Prisma would take most of a second over them, in one
+ * turn of the event loop. Postgres writes them as JSON instead, and they are read in parts.
+ */
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { type Attempt, type CheckVerdict, type Job, Prisma, type Queryable } from '@flintwheel/database';
+
+const { sql } = Prisma;
+
+const ROWS_AT_ONCE = 500;
+
+const fieldOf = (column: string) => column.replace(/_(.)/g, (_match, letter: string) => letter.toUpperCase());
+
+/** `order` is on the rows of `select`. */
+export async function readRows<Row>(db: Queryable, select: Prisma.Sql, order: Prisma.Sql): Promise<Row[]> {
+  const parts = await db.$queryRaw<{ json: string }[]>`
+    SELECT json_agg(whole ORDER BY place)::text AS json
+    FROM (SELECT to_json(found) AS whole, row_number() OVER (ORDER BY ${order}) AS place FROM (${select}) found) placed
+    GROUP BY place / ${ROWS_AT_ONCE}::int ORDER BY min(place)`;
+  const rows: Row[] = [];
+  for (const { json } of parts) {
+    if (rows.length > 0) await nextTurn();
+    const stored = JSON.parse(json) as Record<string, unknown>[];
+    const columns = Object.keys(stored[0] ?? {}).map((column) => ({
+      column,
+      field: fieldOf(column),
+      isInstant: /_(at|since)$/.test(column),
+    }));
+    for (const values of stored) {
+      const row: Record<string, unknown> = {};
+      for (const { column, field, isInstant } of columns) {
+        const value = values[column];
+        row[field] = isInstant && typeof value === 'string' ? new Date(value) : value;
+      }
+      rows.push(row as Row);
+    }
+  }
+  return rows;
+}
+
+export type ObservedAttempt = Attempt & {
+  observation: { appId: string | null; sparkUiUrl: string | null } | null;
+};
+
+export const jobsOfRun = (db: Queryable, runId: string): Promise<Job[]> =>
+  readRows(db, sql`SELECT * FROM jobs WHERE run_id = ${runId}::uuid`, sql`position`);
+
+/** By number. */
+export const attemptsOfRun = (db: Queryable, runId: string): Promise<ObservedAttempt[]> =>
+  readRows(
+    db,
+    sql`
+      SELECT *, (
+        SELECT json_build_object('appId', app_id, 'sparkUiUrl', spark_ui_url) FROM batch_observations
+        WHERE attempt_id = attempts.id) AS observation
+      FROM attempts WHERE run_id = ${runId}::uuid`,
+    sql`number`,
+  );
+
+/** By round. */
+export const verdictsOfRun = (db: Queryable, runId: string): Promise<CheckVerdict[]> =>
+  readRows(db, sql`SELECT * FROM check_verdicts WHERE run_id = ${runId}::uuid`, sql`round`);
