@@ -137,3 +137,5 @@ WHERE r.state IN ('failed', 'running', 'blocked', 'waiting') AND r.failed_jobs >
 
 SELECT count(note_block(j.run_id, j.name))
 FROM runs r JOIN jobs j ON j.run_id = r.id WHERE r.state = 'blocked' AND j.blocked;
+
+ANALYZE troubles;

@@ -56,20 +56,24 @@ export async function findGroups<Details>(
   const [{ page, ...counts }] = await db.$queryRaw<[Omit<Groups, 'groups'> & { page: string }]>`
     WITH found AS ${source.isIndexed ? sql`NOT` : empty} MATERIALIZED (${source.found}),
       causes AS (SELECT cause, count(*)::int AS count, max(since) AS since FROM found GROUP BY cause),
+      shown AS (SELECT * FROM causes WHERE ${isAsked} ORDER BY since DESC, cause LIMIT ${paging.groups}),
+      struck AS MATERIALIZED (
+        SELECT cause, pipeline, max(since) AS since FROM found
+        WHERE cause = ANY(ARRAY(SELECT cause FROM shown)) GROUP BY 1, 2),
       waited AS MATERIALIZED (${source.waiters}),
       page AS (
         SELECT cause AS key, count, since,
           coalesce((SELECT waiters::int FROM waited WHERE cause = shown.cause), 0) AS waiters,
           ARRAY(
-            SELECT pipeline FROM found WHERE cause = shown.cause
-            GROUP BY pipeline ORDER BY max(since) DESC, pipeline LIMIT ${MAX_PIPELINES_OF_GROUP}) AS pipelines,
+            SELECT pipeline FROM struck WHERE cause = shown.cause
+            ORDER BY since DESC, pipeline LIMIT ${MAX_PIPELINES_OF_GROUP}) AS pipelines,
           ARRAY(
             SELECT to_json(whole) FROM (
               SELECT item.run_id AS "runId", item.pipeline, extract(epoch FROM item.since) * 1000 AS since, details.*
               FROM (SELECT * FROM found WHERE cause = shown.cause ORDER BY since DESC, run_id DESC LIMIT ${paging.items}) item,
                 LATERAL (${source.details} OFFSET 0) details
               ORDER BY item.since DESC, item.run_id DESC) whole) AS items
-        FROM (SELECT * FROM causes WHERE ${isAsked} ORDER BY since DESC, cause LIMIT ${paging.groups}) shown)
+        FROM shown)
     SELECT coalesce(sum(count), 0)::int AS count, (count(*) FILTER (WHERE ${isAsked}))::int AS "groupCount",
       (SELECT coalesce(json_agg(page ORDER BY since DESC, key), '[]')::text FROM page) AS page
     FROM causes`;
