@@ -4,6 +4,8 @@ import { randomUUID } from 'node:crypto';
 import { type Database, Prisma } from '@flintwheel/database';
 
 const CLAIM_MS = 10_000;
+/** Longer than any claim or pause. One that ends later was made before the clock was set back. */
+const NEVER_AHEAD_MS = 180_000;
 
 /** One request for a verdict on an attempt. */
 export interface Round {
@@ -25,26 +27,35 @@ type RoundId = Pick<Round, 'attemptId' | 'round'>;
 export const keyOf = ({ attemptId, round }: RoundId): string => `${attemptId}/${round}`;
 
 const DUE = Prisma.sql`
-  SELECT j.run_id, j.name, j.attempt_id, j.check_round AS round, j.check_version, a.cluster
+  SELECT j.run_id, j.pipeline, j.name, j.attempt_id, j.check_round AS round, j.check_version, a.cluster
   FROM jobs j JOIN attempts a ON a.id = j.attempt_id
   WHERE j.state = 'checking' AND j.check_round >= 1
     AND NOT EXISTS (SELECT FROM check_verdicts v WHERE v.attempt_id = j.attempt_id AND v.round = j.check_round)`;
 
 const after = (ms: number) => Prisma.sql`clock_timestamp() + ${ms} * interval '1 millisecond'`;
 
+const HAS_EXPIRED = Prisma.sql`(c.expires_at <= clock_timestamp() OR c.expires_at > ${after(NEVER_AHEAD_MS)})`;
+
 export class Claims {
   private readonly holder = randomUUID();
 
   constructor(private readonly db: Database) {}
 
-  /** Takes the oldest free rounds, until this replica holds `perCluster` on each cluster. */
+  /** Takes free rounds, until this replica holds `perCluster` on each cluster. Pipelines share these places. */
   take(running: Round[], perCluster: number): Promise<Round[]> {
     return this.db.$queryRaw`
-      WITH free AS (
-        SELECT due.*, row_number() OVER (PARTITION BY cluster ORDER BY c.tries NULLS FIRST, attempt_id) AS place
+      WITH rounds AS (
+        SELECT due.*, c.tries AS earlier_tries, c.holder IS NOT NULL AS is_claimed, coalesce(${HAS_EXPIRED}, true)
+          AND attempt_id || '/' || round <> ALL (${running.map(keyOf)}::text[]) AS is_free
         FROM (${DUE}) due LEFT JOIN check_claims c USING (attempt_id, round)
-        WHERE (c.expires_at IS NULL OR c.expires_at <= clock_timestamp())
-          AND attempt_id || '/' || round <> ALL (${running.map(keyOf)}::text[])
+      ), ranked AS (
+        -- How many places its pipeline would hold with it.
+        SELECT *, row_number() OVER (
+          PARTITION BY cluster, pipeline ORDER BY is_free, earlier_tries NULLS FIRST, attempt_id) AS share
+        FROM rounds WHERE is_free OR is_claimed
+      ), free AS (
+        SELECT *, row_number() OVER (PARTITION BY cluster ORDER BY earlier_tries NULLS FIRST, share, attempt_id) AS place
+        FROM ranked WHERE is_free
       ), taken AS (
         INSERT INTO check_claims AS c (attempt_id, round, holder, expires_at, tries)
         SELECT attempt_id, round, ${this.holder}::uuid, ${after(CLAIM_MS)}, 1 FROM free
@@ -54,7 +65,7 @@ export class Claims {
         ORDER BY attempt_id, round
         ON CONFLICT (attempt_id, round) DO UPDATE
         SET holder = excluded.holder, expires_at = excluded.expires_at, tries = c.tries + 1
-        WHERE c.expires_at <= clock_timestamp()
+        WHERE ${HAS_EXPIRED}
         RETURNING attempt_id, round, tries, setbacks
       )
       SELECT run_id AS "runId", name AS job, attempt_id AS "attemptId", round,

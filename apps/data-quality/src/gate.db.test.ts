@@ -2,6 +2,7 @@ import { qualityJudged } from '@flintwheel/events';
 import { Causes, Definitions } from '@flintwheel/runs';
 import { SparkError } from '@flintwheel/spark-sessions';
 import { eventually } from '@flintwheel/testing/product';
+import { Claims } from './claims';
 import { createRig, never, scriptedSpark } from './test-support/rig';
 
 const checksOf = (table, min = 1) => ({ checks: [{ table, rules: [{ rowCount: { min } }] }] });
@@ -33,6 +34,21 @@ test('three replicas give each round one verdict and one event', async () => {
     ]),
   );
   expect(spark.sessions).toHaveLength(30);
+});
+
+test("a pipeline's backlog of checks lets another's through, and a claim from a clock ahead expires", async () => {
+  const claims = new Claims(rig.db);
+  const backlog = [];
+  for (let made = 0; made < 4; made++) backlog.push(await rig.makeDue('slow'));
+  const running = await claims.take([], 1);
+  const single = await rig.makeDue('quick');
+  const taken = async (places) => (await claims.take(running, places)).map(({ runId }) => runId);
+  expect(await taken(2)).toEqual([single.runId]);
+
+  expect(await taken(4)).toHaveLength(3);
+  const expiresAt = new Date(Date.now() + 3_600_000);
+  await rig.db.checkClaim.updateMany({ where: { attemptId: backlog[3].attemptId }, data: { expiresAt } });
+  expect(await taken(4)).toEqual([backlog[3].runId]);
 });
 
 test('a later round uses the rules of its own version, and round 0 is not due', async () => {
@@ -103,9 +119,10 @@ test('a slow check delays no other, and is stopped when its job is cancelled', a
 
 test('a cluster that is full holds up no other, and its rounds follow as room is made', async () => {
   const spark = hangsOnSlow();
-  const [first, , third] = [await rig.makeDue('slow'), await rig.makeDue('slow'), await rig.makeDue('quick')];
+  const [first] = [await rig.makeDue('slow'), await rig.makeDue('slow')];
   rig.startGate(spark, { roundsPerCluster: 2 });
   await eventually('the cluster to fill', () => spark.sessions.length === 2);
+  const third = await rig.makeDue('quick');
   await (await rig.makeDue('quick', { cluster: 'east' })).verdict();
   expect(await third.claim()).toBeNull();
   await first.update({ state: 'cancelled' });
@@ -199,7 +216,7 @@ test('a replica that stops hands its rounds on, and so in time does one that die
   const where = { attemptId: orphan.attemptId };
   await rig.db.checkClaim.updateMany({
     where,
-    data: { holder: orphan.runId, expiresAt: new Date('2999-01-01') },
+    data: { holder: orphan.runId, expiresAt: new Date(Date.now() + 170_000) },
   });
 
   rig.startGate(scriptedSpark());

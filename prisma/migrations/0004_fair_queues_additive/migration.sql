@@ -29,3 +29,7 @@ CREATE TABLE "queue_turns" (
 
   CONSTRAINT "queue_turns_pkey" PRIMARY KEY ("place", "lane", "pipeline")
 );
+
+DROP INDEX "awaited_partitions_due";
+
+CREATE INDEX "awaited_partitions_due" ON "awaited_partitions"("pipeline", "lane", "since", "key") WHERE (versions = 0);

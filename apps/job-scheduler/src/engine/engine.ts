@@ -114,12 +114,13 @@ export class Engine {
     const closed = { room: () => 0, usesKit: () => false };
     // A crash would leave the unsent in doubt, so no more are added to them.
     const executors = this.stopping || this.unsent > 0 ? { batch: closed, sql: closed } : this.executors;
-    const hasRoomAgain = this.starved.some((executor) => roomOf({ executors }, executor) > 0);
+    const fullExecutors = this.starved.filter((executor) => roomOf({ executors }, executor) <= 0);
+    const hasRoomAgain = fullExecutors.length < this.starved.length;
     const all: EngineEvent[] = hasRoomAgain ? [...events, { type: 'nudge' }] : events;
     let decided: Advanced | undefined;
     try {
       const advanced = await transact(async (store) => {
-        const world = { now: this.runtime.clock.now(), newId, reportGraceMs, executors };
+        const world = { now: this.runtime.clock.now(), newId, reportGraceMs, executors, fullExecutors };
         return (decided = await advance(store, all, world));
       }, all);
       this.actOn(advanced);

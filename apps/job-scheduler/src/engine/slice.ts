@@ -15,6 +15,8 @@ export interface World {
   /** How long Livy's word on a claimed attempt waits for the job's own report. */
   reportGraceMs: number;
   executors: Record<Job['kind'], Pick<Executor, 'room' | 'usesKit'>>;
+  /** Those that are known to have no room, so that their queues need not be read. */
+  fullExecutors?: string[];
 }
 
 /** Work that a decision leaves for later in the same transaction, because it needs more rows. */

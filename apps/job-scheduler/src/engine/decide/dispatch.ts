@@ -24,11 +24,13 @@ export function roomOf({ executors }: Pick<World, 'executors'>, executor: string
 
 export class Dispatcher {
   /** Those that jobs were queued for, and that have no room left. */
-  readonly fullExecutors = new Set<string>();
+  readonly fullExecutors: Set<string>;
   depth = FIRST_DEPTH;
   private readonly rooms = new Map<string, number>();
 
-  constructor(private readonly slice: Slice) {}
+  constructor(private readonly slice: Slice) {
+    this.fullExecutors = new Set(slice.world.fullExecutors);
+  }
 
   plan(pools: PoolQueue[]): Plan {
     for (const { executor } of pools.flatMap(({ queues }) => queues))

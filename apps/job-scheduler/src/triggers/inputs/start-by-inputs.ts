@@ -28,11 +28,15 @@ interface Candidate {
 export function startByInputs(scheduler: Scheduler): void {
   const { service, db, definitions, engine, timers } = scheduler;
 
+  // Every pipeline's oldest comes before any one's second, so that a backlog holds up no other.
   const findCandidates = () => db.$queryRaw<Candidate[]>`
     SELECT pipeline, key, params, lane, latest_version AS version, ${versionsOfReader} AS versions
-    FROM awaited_partitions a JOIN pipelines p ON name = pipeline
-    WHERE a.versions = 0 AND NOT paused
-    ORDER BY lane, since, key LIMIT ${LOOKED_AT_AT_ONCE}`;
+    FROM pipelines p, LATERAL (
+      SELECT *, row_number() OVER (ORDER BY lane, since, key) AS place FROM (
+        SELECT * FROM awaited_partitions WHERE pipeline = p.name AND versions = 0
+        ORDER BY lane, since, key LIMIT ${LOOKED_AT_AT_ONCE}) oldest) a
+    WHERE NOT paused
+    ORDER BY lane, place, random() LIMIT ${LOOKED_AT_AT_ONCE}`;
 
   async function startIfSupplied({
     pipeline,
