@@ -27,7 +27,11 @@ export class Life {
     const error = (message, fields) => {
       if (!fields.dependency) world.accidents.push(`${name}: ${message}: ${fields.cause}`);
     };
-    this.runtime = createRuntime({ error, warn: quiet, info: quiet, isLevelEnabled: () => false });
+    this.runtime = createRuntime(
+      { error, warn: quiet, info: quiet, isLevelEnabled: () => false },
+      {},
+      { now: () => new Date() },
+    );
     this.runtime.health.dependency('Postgres', { causes: isDatabaseOutage });
   }
 

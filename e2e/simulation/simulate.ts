@@ -11,7 +11,8 @@ const START_MS = Date.UTC(2026, 0, 1);
 const STORM_MS = 25_000;
 const PATIENCE_MS = 900_000;
 
-const settleMicrotasks = () => new Promise(setImmediate);
+/** Called from a microtask, it waits for all the others, at less cost than a turn of the event loop. */
+const settleMicrotasks = () => new Promise((resolve) => process.nextTick(resolve));
 
 export interface Options {
   /** Is told of every fault and change, with its time. */
@@ -64,11 +65,12 @@ export async function simulate(seed: number, { trace, log }: Options = {}) {
       setTimeout(everySecond, 1000);
     };
     everySecond();
+    await new Promise(setImmediate);
     while (!isOver) {
       await settleMicrotasks();
       clock.next();
     }
-    await settleMicrotasks();
+    await new Promise(setImmediate);
 
     users.noteFinalStates();
     const violations = checkHistory({ poolSizes, runs: users.runs, entries: world.entries });

@@ -53,7 +53,8 @@ export class IssuerKeys {
   };
 
   private ageMs(): number {
-    return this.service.clock.now().getTime() - (this.keys?.fetchedAtMs ?? -Infinity);
+    // A clock that was set back must not keep a withdrawn key alive.
+    return Math.abs(this.service.clock.now().getTime() - (this.keys?.fetchedAtMs ?? -Infinity));
   }
 
   private usable(): JWTVerifyGetKey {

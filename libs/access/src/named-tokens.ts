@@ -71,7 +71,7 @@ export class NamedTokens {
   private async findOrRecall(key: string): Promise<ApiToken | null> {
     const nowMs = this.service.clock.now().getTime();
     const known = this.remembered.get(key);
-    if (!known || known.usedAtMs < nowMs - REMEMBER_MS) return this.find(key);
+    if (!known || Math.abs(nowMs - known.usedAtMs) > REMEMBER_MS) return this.find(key);
     known.usedAtMs = nowMs;
     if (this.service.health.readiness().dependencies.Postgres === 'down') return known.row;
     const found = this.find(key).catch((error: unknown) => {
@@ -89,7 +89,7 @@ export class NamedTokens {
       return row;
     }
     this.remembered.set(key, { row, usedAtMs: now.getTime() });
-    if (now.getTime() - (row.lastUsedAt?.getTime() ?? 0) >= LAST_USE_PRECISION_MS)
+    if (Math.abs(now.getTime() - (row.lastUsedAt?.getTime() ?? 0)) >= LAST_USE_PRECISION_MS)
       await this.db.apiToken.updateMany({ where: { hash: key }, data: { lastUsedAt: now } });
     return row;
   }

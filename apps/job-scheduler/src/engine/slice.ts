@@ -138,7 +138,9 @@ export class Slice {
 
   /** Has the event come back to the engine at `dueMs`. */
   setTimer(key: string, dueMs: number, event: EngineEvent): void {
-    this.changes.timers.set(key, { key, kind: 'engine', payload: event, dueAt: new Date(dueMs) });
+    // A deadline is an instant. The others end a span, which must outlive a step of the clock.
+    const payload = event.type === 'deadline' ? event : { ...event, setAtMs: this.world.now.getTime() };
+    this.changes.timers.set(key, { key, kind: 'engine', payload, dueAt: new Date(dueMs) });
   }
 
   cancelTimer(key: string): void {

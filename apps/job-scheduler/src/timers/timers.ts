@@ -1,6 +1,7 @@
 /** Fires the rows of `timers`. A timer is removed only after its handler, which must bear being called twice. */
 import { type Database, loopWhileWork, Prisma, type Timer } from '@flintwheel/database';
 import { describeError, type Loop, type Runtime } from '@flintwheel/service';
+import { Spans } from './spans';
 
 const TIMERS_AT_ONCE = 200;
 const RETRY_AFTER_MS = 10_000;
@@ -14,6 +15,7 @@ export class Timers {
   private readonly handlers = new Map<string, TimerHandler>();
   private readonly firing = new Map<string, Promise<void>>();
   private readonly loop: Loop;
+  private readonly spans: Spans;
 
   constructor(
     private readonly runtime: Runtime,
@@ -21,6 +23,7 @@ export class Timers {
     private readonly pollMs: number,
   ) {
     runtime.onStop(async () => void (await Promise.all(this.firing.values())));
+    this.spans = new Spans(runtime, db, pollMs);
     this.loop = loopWhileWork(
       runtime,
       db,
@@ -42,6 +45,16 @@ export class Timers {
   /** Call it after setting a timer. Without that, or on another replica, it is seen at the next poll. */
   wake(): void {
     this.loop.wake();
+  }
+
+  /** The clock has been set back from `before`, so no timer's time can be trusted. */
+  async reconsider(before: Date): Promise<void> {
+    const now = this.runtime.clock.now();
+    await this.spans.measureHere(before, now);
+    // Each of these handlers works out for itself whether its time has come.
+    await this.db.$executeRaw`
+      UPDATE timers SET due_at = least(${now}, due_at - interval '1 millisecond') WHERE kind <> 'engine'`;
+    this.wake();
   }
 
   /** Each kind fires on its own, so that a slow one delays no other. */

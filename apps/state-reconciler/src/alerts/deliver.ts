@@ -20,10 +20,11 @@ const QUIET_SHARE = 0.1;
 
 /** Alerts gather while more keep coming or other runs of the pipeline still work, but no longer than the window. */
 async function findDuePipelines(db: Database, nowMs: number, windowMs: number): Promise<string[]> {
+  // An instant further ahead than any wait was stored before the clock was set back.
   const due = await db.$queryRaw<{ pipeline: string }[]>`
     SELECT pipeline FROM alerts GROUP BY pipeline
-    HAVING coalesce(max(retry_at) <= ${new Date(nowMs)}, true) AND (
-      min(created_at) <= ${new Date(nowMs - windowMs)}
+    HAVING coalesce(max(retry_at) NOT BETWEEN ${new Date(nowMs + 1)} AND ${new Date(nowMs + 1.1 * LONGEST_RETRY_MS)}, true) AND (
+      min(created_at) <= ${new Date(nowMs - windowMs)} OR max(created_at) > ${new Date(nowMs + windowMs)}
       OR max(created_at) <= ${new Date(nowMs - windowMs * QUIET_SHARE)} AND NOT EXISTS (
         SELECT FROM runs WHERE runs.pipeline = alerts.pipeline AND state = 'running'
           AND id NOT IN (SELECT run_id FROM alerts told WHERE told.pipeline = alerts.pipeline)))`;

@@ -1,6 +1,7 @@
 import { type Database, type LineageRun, Prisma } from '@flintwheel/database';
 
 const ROWS_AT_ONCE = 200;
+export const REFUSED_RETRY_MS = 3_600_000;
 
 export type Due = Pick<LineageRun, 'id' | 'runId' | 'attemptId' | 'round' | 'started'> & {
   /** Its last event is due too. */
@@ -26,7 +27,9 @@ export const findDue = (db: Database, now: Date) => db.$queryRaw<Due[]>`
       ELSE NOT EXISTS (SELECT FROM runs WHERE id = l.run_id AND ended_at IS NULL OFFSET 0) AND NOT EXISTS (
         SELECT FROM lineage_runs WHERE run_id = l.run_id AND id <> l.id AND retry_at IS NULL OFFSET 0)
     END AS ended OFFSET 0) progress
-  WHERE (l.retry_at IS NULL OR l.retry_at <= ${now}) AND (progress.ended OR NOT l.started AND CASE
+  WHERE (l.retry_at IS NULL OR l.retry_at <= ${now}
+    -- Stored before the clock was set back.
+    OR l.retry_at > ${new Date(now.getTime() + 1.1 * REFUSED_RETRY_MS)}) AND (progress.ended OR NOT l.started AND CASE
     WHEN l.attempt_id IS NULL THEN EXISTS (SELECT FROM attempts a WHERE a.run_id = l.run_id AND ${HAS_BEGUN} OFFSET 0)
     ELSE EXISTS (SELECT FROM attempts a WHERE a.id = l.attempt_id AND ${HAS_BEGUN} OFFSET 0) END)
   ORDER BY l.run_id, l.attempt_id NULLS FIRST, l.round NULLS FIRST LIMIT ${ROWS_AT_ONCE}`;

@@ -11,14 +11,13 @@ import pLimit from 'p-limit';
 import { COUNTED_ROWS } from '../metrics';
 import type { reconcilerSettings } from '../settings';
 import { hiveNamespace } from './datasets';
-import { awaitsLaunch, type Due, findDue } from './due';
+import { awaitsLaunch, type Due, findDue, REFUSED_RETRY_MS } from './due';
 import { EventMaker } from './events';
 import { followChanges } from './follow';
 import { Receiver } from './receiver';
 
 const RESTING_MS = 15_000;
 const RUNS_AT_ONCE = 4;
-const REFUSED_RETRY_MS = 3_600_000;
 
 export function sendLineage(
   service: Service<typeof reconcilerSettings>,

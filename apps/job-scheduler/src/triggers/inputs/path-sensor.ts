@@ -65,11 +65,13 @@ export function sensePaths({ service, db, definitions, engine, spark }: Schedule
         Prisma.sql`SELECT FROM run_paths WHERE EXISTS (SELECT FROM runs WHERE id = run_id AND ended_at IS NULL OFFSET 0)`,
     },
     async (stopping) => {
-      const before = new Date(service.clock.now().getTime() - service.settings.FLINTWHEEL_PATH_INTERVAL);
+      const [nowMs, intervalMs] = [service.clock.now().getTime(), service.settings.FLINTWHEEL_PATH_INTERVAL];
+      // A look lies in the future after the clock was set back.
+      const [before, after] = [new Date(nowMs - intervalMs), new Date(nowMs + intervalMs)];
       const due = await db.$queryRaw<Waits[]>`
       SELECT pipeline, version, (array_agg(path ORDER BY looked_at NULLS FIRST))[:${PATHS_AT_ONCE}::int] AS paths
       FROM run_paths JOIN runs ON id = run_id
-      WHERE ended_at IS NULL AND coalesce(looked_at <= ${before}, true) GROUP BY pipeline, version`;
+      WHERE ended_at IS NULL AND coalesce(looked_at <= ${before} OR looked_at > ${after}, true) GROUP BY pipeline, version`;
       if (due.length === 0 || !(await lease.hold())) return;
 
       const byTarget = new Map<string, Waits[]>();

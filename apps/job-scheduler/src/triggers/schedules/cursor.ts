@@ -49,6 +49,19 @@ export async function resumeSchedule(tx: Queryable, pipeline: string, now: Date)
   if (count > 0) await ringTimer(tx, 'tick', pipeline, now);
 }
 
+/**
+ * For a cursor that lies ahead of a clock which was set back. Ticks that were skipped get their chance
+ * again, and the inbox keeps those that ran from running twice.
+ */
+export async function rewindCursor(db: Queryable, pipeline: string, now: Date): Promise<void> {
+  await db.$executeRaw`
+    WITH unskipped AS (
+      DELETE FROM skipped_ticks WHERE pipeline = ${pipeline} AND last_at > ${now} RETURNING first_at)
+    UPDATE schedule_cursors SET missed_until = least(missed_until, ${now}),
+      through = least(through, ${now}, (SELECT min(first_at) FROM unskipped) - interval '1 millisecond')
+    WHERE pipeline = ${pipeline}`;
+}
+
 /** Never back, whatever a slow replica says. */
 export async function advanceCursor(db: Queryable, pipeline: string, through: Date): Promise<void> {
   await db.$executeRaw`

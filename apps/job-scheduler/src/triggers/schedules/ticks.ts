@@ -16,9 +16,9 @@ import { Refusal } from '@flintwheel/service';
 import type { Scheduler } from '../../scheduler';
 import { hold, type Request, submitRequest } from '../held-requests';
 import { batchSizeFor } from '../run-requests';
-import { advanceCursor } from './cursor';
+import { advanceCursor, rewindCursor } from './cursor';
 import { recordSkippedPartition, recordSkippedTicks } from './skipped';
-import { GRACE_MS, Uptime } from './uptime';
+import { GRACE_MS, SET_BACK_MS, Uptime } from './uptime';
 
 /** Then the other schedules get their turn. */
 const RUNS_IN_A_TURN = 50;
@@ -37,7 +37,7 @@ interface Gap {
 export function fireTicks(scheduler: Scheduler): void {
   const { service, db, definitions, timers } = scheduler;
   const pollMs = service.settings.FLINTWHEEL_POLL_INTERVAL;
-  const uptime = new Uptime(service, db, pollMs);
+  const uptime = new Uptime(service, db, pollMs, (before) => timers.reconsider(before));
 
   async function gapAt({ missedUntil, missedCause }: State, at: Date): Promise<Gap | undefined> {
     if (at <= missedUntil) return { until: missedUntil, lateUntil: missedUntil, cause: missedCause };
@@ -65,6 +65,10 @@ export function fireTicks(scheduler: Scheduler): void {
       FROM schedule_cursors JOIN pipelines ON name = pipeline
       WHERE pipeline = ${pipeline} AND NOT paused AND deleted_at IS NULL`;
     if (!state) return;
+    if (Math.max(state.through.getTime(), state.missedUntil.getTime()) - now.getTime() >= SET_BACK_MS) {
+      await rewindCursor(db, pipeline, now);
+      return now;
+    }
     const stored = await definitions.get(pipeline, state.version);
     const { definition } = stored;
     const { schedule } = definition;
