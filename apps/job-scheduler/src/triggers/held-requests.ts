@@ -101,7 +101,8 @@ export function releaseHeldRequests(scheduler: Scheduler): void {
         AND NOT EXISTS (
           SELECT FROM runs WHERE pipeline = oldest.pipeline AND partition_key = oldest.partition_key
             AND ended_at IS NULL AND (oldest.scope = 'tick' OR started_at IS NOT NULL))
-      ORDER BY due_at LIMIT ${RELEASED_AT_ONCE}`;
+      -- Every pipeline's oldest comes before any one's second.
+      ORDER BY row_number() OVER (PARTITION BY pipeline ORDER BY due_at), due_at LIMIT ${RELEASED_AT_ONCE}`;
       return (await Promise.all(free.map(release))).includes(true) ? 0 : undefined;
     },
   );
