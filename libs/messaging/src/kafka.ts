@@ -6,6 +6,7 @@ import { combinedSetting, type Dependency, type Runtime, type SettingsOf } from 
 import { type Admin, type ISocketFactory, Kafka, logLevel } from 'kafkajs';
 import { z } from 'zod';
 import { registerCodecs } from './codecs';
+import { createReplicated } from './create-topics';
 import { kafkaSecuritySettings, readKafkaSecurity } from './kafka-security';
 import { stopIdleTimer } from './kafkajs-idle-timer';
 
@@ -21,6 +22,7 @@ export const kafkaSettings = {
     .string()
     .regex(/^[\w.-]{1,200}$/, 'may hold only letters, digits, dots, dashes and underscores.')
     .default('flintwheel'),
+  FLINTWHEEL_TAKE_OVER_FROM: z.string().optional(),
   ...kafkaSecuritySettings,
   kafkaSecurity: combinedSetting(readKafkaSecurity),
 };
@@ -81,7 +83,7 @@ export class Bus {
     }
   }
 
-  /** Creates those of Flintwheel's topics that are missing, with the broker's replication factor. */
+  /** Creates those of Flintwheel's topics that are missing. */
   ensureTopics(): Promise<void> {
     return (this.topicsCreated ??= this.createTopics().finally(() => (this.topicsCreated = undefined)));
   }
@@ -112,7 +114,7 @@ export class Bus {
         (topic) => !existing.includes(topic),
       );
       const topics = missing.map((topic) => ({ topic, numPartitions: PARTITIONS_PER_TOPIC }));
-      if (topics.length > 0) await admin.createTopics({ topics, waitForLeaders: false }).catch(nameRefusal);
+      if (topics.length > 0) await createReplicated(admin, topics);
       // A broker learns of a new topic a moment after its creation, which kafkajs takes for an error.
       for (let tries = 0; topics.length > 0 && tries < TOPIC_WAIT_TRIES; tries++) {
         const known = await admin.listTopics();
@@ -121,13 +123,6 @@ export class Bus {
       }
     });
   }
-}
-
-/** kafkajs says only "Topic creation errors". */
-function nameRefusal(error: Error & { errors?: { topic: string; type: string; message: string }[] }): never {
-  const refusal = error.errors?.find(({ type }) => type !== 'TOPIC_ALREADY_EXISTS');
-  if (refusal) error.message = `The topic ${refusal.topic} cannot be created: ${refusal.message}`;
-  throw error;
 }
 
 const isKafkaError = (error: unknown): boolean =>
