@@ -60,3 +60,11 @@ export const replayDeadLetter = endpoint({
   params: byLetter,
   response: deadLetter,
 });
+
+export const dropDeadLetter = endpoint({
+  method: 'delete',
+  path: '/v1/dead-letters/:id',
+  summary: 'Discard a dead letter for good. The reply is the letter as it was',
+  params: byLetter,
+  response: deadLetter,
+});

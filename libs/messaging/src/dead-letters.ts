@@ -67,6 +67,13 @@ export async function findDeadLetter(db: Database, id: bigint): Promise<DeadLett
   return letter;
 }
 
+/** Gives the letter as it was. A replay that has begun may still take effect. */
+export async function dropDeadLetter(db: Database, id: bigint): Promise<DeadLetter> {
+  const letter = await findDeadLetter(db, id);
+  await db.deadLetter.deleteMany({ where: { id } });
+  return letter;
+}
+
 export async function replayRequested(db: Database, subscription: Subscription): Promise<void> {
   const letters = await db.deadLetter.findMany({
     where: { state: 'replaying', consumer: subscription.name },
@@ -74,6 +81,7 @@ export async function replayRequested(db: Database, subscription: Subscription):
     take: REPLAYED_AT_ONCE,
     select: { id: true },
   });
+  // A letter may be dropped at any moment, so no update here demands its row.
   for (const { id } of letters) {
     try {
       const { topic, topicId, partition, offset, key, value, reason } = await findDeadLetter(db, id);
@@ -86,10 +94,10 @@ export async function replayRequested(db: Database, subscription: Subscription):
         key: key && Buffer.from(key),
         value: value && Buffer.from(value),
       });
-      await db.deadLetter.update({ where: { id }, data: { state: 'replayed' } });
+      await db.deadLetter.updateMany({ where: { id }, data: { state: 'replayed' } });
     } catch (error) {
       if (!canNeverBeHandled(error)) throw error;
-      await db.deadLetter.update({ where: { id }, data: { state: 'dead', reason: reasonOf(error) } });
+      await db.deadLetter.updateMany({ where: { id }, data: { state: 'dead', reason: reasonOf(error) } });
     }
   }
 }

@@ -1,7 +1,22 @@
-export { type Consumer, startConsumer } from './consumer';
-export { findDeadLetter, listDeadLetters, requestReplay } from './dead-letters';
+export { type Consumer, MESSAGES_AT_ONCE, startConsumer } from './consumer';
+export {
+  dropDeadLetter,
+  findDeadLetter,
+  listDeadLetters,
+  requestReplay,
+  storeDeadLetter,
+} from './dead-letters';
 export { Bus, kafkaSettings } from './kafka';
 export { enqueue, type OutgoingEvent, toOutboxRow } from './outbox';
+export { claimTopics, isSameInstallation } from './ownership';
 export { startRelay } from './relay';
-export { decodeEvent, decodeJson, type Message, type Subscription, type TopicStart } from './subscription';
+export {
+  canNeverBeHandled,
+  decodeEvent,
+  decodeJson,
+  type Message,
+  type Subscription,
+  type TopicStart,
+} from './subscription';
+export { type DatedMessage, type Offsets, TopicReader } from './topic-reader';
 export { watchKafka } from './watch';

@@ -1,5 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type DeadLetterView, getDeadLetter, listDeadLetters, replayDeadLetter } from '@flintwheel/api';
+import {
+  type DeadLetterView,
+  dropDeadLetter,
+  getDeadLetter,
+  listDeadLetters,
+  replayDeadLetter,
+} from '@flintwheel/api';
 import type { Command } from 'commander';
 import type { Cli } from '../cli';
 import { connect } from '../connect';
@@ -12,7 +18,7 @@ const REPLAY_POLLS = 120;
 export function registerDeadLetters(program: Command, cli: Cli): void {
   const letters = program
     .command('dead-letters')
-    .description('list, show or replay messages that could not be handled');
+    .description('list, show, replay or drop messages that could not be handled');
 
   letters
     .command('list', { isDefault: true })
@@ -54,6 +60,15 @@ export function registerDeadLetters(program: Command, cli: Cli): void {
           ? 'It still cannot be handled. Remove the cause, and replay it again.'
           : 'Its consumer has not taken it yet, and will. Check that the service is running.',
       );
+    });
+
+  letters
+    .command('drop')
+    .description('discard one for good')
+    .argument('<id>')
+    .action(async (id: string) => {
+      const letter = await connect(cli).call(dropDeadLetter, { params: { id } });
+      cli.print(letter, () => `Dropped dead letter ${letter.id}.`);
     });
 }
 

@@ -1,6 +1,7 @@
 /** Pools and dead letters. */
 import {
   type DeadLetterView,
+  dropDeadLetter,
   getDeadLetter,
   listDeadLetters,
   listPools,
@@ -56,5 +57,9 @@ export function serveOperations({ service, db, engine }: Scheduler): void {
 
   route(api, replayDeadLetter, async ({ params }) =>
     toView(await messaging.requestReplay(db, BigInt(params.id))),
+  );
+
+  route(api, dropDeadLetter, async ({ params }) =>
+    toView(await messaging.dropDeadLetter(db, BigInt(params.id))),
   );
 }
