@@ -1,4 +1,4 @@
-import { getFile, listPipelines } from '@flintwheel/api';
+import { dropDeadLetter, getFile, listDeadLetters, listPipelines } from '@flintwheel/api';
 import { playKit, type ScriptedLivy, startScriptedLivy } from '@flintwheel/testing';
 import { createHash, randomBytes } from 'node:crypto';
 import { Kafka, logLevel, Partitioners } from 'kafkajs';
@@ -217,7 +217,7 @@ it('re-runs and cancels in bulk, sparing a partition that has run again since', 
   expect((await json('runs', '--since', '2999-01-01')).items).toEqual([]);
 });
 
-it('lists, shows and replays a dead letter', async () => {
+it('lists, shows, replays and drops a dead letter', async () => {
   const { KAFKA_BROKERS, FLINTWHEEL_TOPIC_PREFIX } = product.settings;
   const kafka = new Kafka({ brokers: [KAFKA_BROKERS], logLevel: logLevel.NOTHING });
   const producer = kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner });
@@ -226,16 +226,28 @@ it('lists, shows and replays a dead letter', async () => {
   await producer.connect();
   await producer.send({
     topic: `${FLINTWHEEL_TOPIC_PREFIX}.triggers`,
-    messages: [{ value: JSON.stringify(event) }],
+    messages: [JSON.stringify(event), 'no JSON'].map((value) => ({ value, partition: 0 })),
   });
   await producer.disconnect();
 
-  const letter = await eventually('a dead letter', async () => (await json('dead-letters')).items[0]);
+  const [letter, hopeless] = await eventually('two dead letters', async () => {
+    const { items } = await json('dead-letters');
+    return items.length === 2 && items.sort((a, b) => a.offset - b.offset);
+  });
   expect((await product.cli('dead-letters', 'show', letter.id)).stdout).toContain('{"word":"\\u009b2J"}');
   expect(await product.cli('dead-letters', 'replay', letter.id)).toMatchObject({ code: 1 });
   await product.apply(twoSteps('latecomer'));
   expect(await json('dead-letters', 'replay', letter.id)).toMatchObject({ state: 'replayed' });
   expect((await json('runs', 'latecomer')).items).toHaveLength(1);
+  expect((await product.cli('audit', '--about', 'latecomer')).stdout).toMatch(
+    /200 +KAFKA \S+\.triggers\/0@0 .*unverified\.source=\/test/,
+  );
+
+  expect(await json('dead-letters', 'drop', hopeless.id)).toMatchObject({ preview: 'no JSON' });
+  expect((await product.api.call(listDeadLetters, { query: {} })).items).toEqual([]);
+  await expect(product.api.call(dropDeadLetter, { params: { id: hopeless.id } })).rejects.toThrow(
+    `There is no dead letter ${hopeless.id}.`,
+  );
 });
 
 it('finds nothing to migrate in a database that is up to date', async () => {

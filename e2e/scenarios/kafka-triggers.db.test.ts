@@ -3,7 +3,7 @@ import { hash, randomUUID } from 'node:crypto';
 import { createConnection } from 'node:net';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { listDeadLetters, replayDeadLetter } from '@flintwheel/api';
+import { listAudit, listDeadLetters, replayDeadLetter } from '@flintwheel/api';
 import { fetchKafka } from '@flintwheel/local-stack';
 import { startFaultProxy, testSettings } from '@flintwheel/testing';
 import { Kafka, logLevel, Partitioners } from 'kafkajs';
@@ -49,6 +49,10 @@ const reading = (name, topic, field) =>
 const namesOf = async (world, name) => (await runsOf(world, name)).map(({ params }) => params.name).sort();
 const lettersOf = async (world) =>
   (await world.api.call(listDeadLetters, { query: {} })).items.sort((a, b) => a.offset - b.offset);
+const recordOf = async (world, about) =>
+  (await world.api.call(listAudit, { query: { about } })).items
+    .filter(({ method }) => method === 'KAFKA')
+    .sort((a, b) => a.target.offset - b.target.offset);
 const healthOf = async (world) => (await fetch(`${world.url}/readyz`)).json();
 const untilConnected = (world, name) =>
   eventually(`${name} to connect`, async () => (await healthOf(world)).details[`consumer ${name}`].connected);
@@ -101,9 +105,33 @@ describe('the triggers topic', () => {
     await untilRuns(world, 'p', 2, 'succeeded');
     await send(topic, events[0]);
     await untilOffset(world, 'triggers', topic, 6);
-    await rewind(world, 'triggers');
+    // As if the scheduler had died between making a run and noting it on the record.
+    const lostNote = { where: { path: `${topic}/0@4` }, data: { status: 202, result: {} } };
+    await rewind(world, 'triggers', () => world.db.auditEntry.updateMany(lostNote));
     await untilOffset(world, 'triggers', topic, 6);
     expect(await namesOf(world, 'p')).toEqual(['a', 'c']);
+    const runOf = async (name) => (await runsOf(world, 'p')).find(({ params }) => params.name === name).id;
+    expect(await recordOf(world, 'p')).toMatchObject([
+      {
+        caller: null,
+        path: `${topic}/0@0`,
+        target: {
+          topic,
+          partition: '0',
+          offset: '0',
+          'params.name': 'a',
+          'unverified.source': '/test',
+          'unverified.id': '1',
+        },
+        status: 200,
+        result: { id: await runOf('a') },
+      },
+      {
+        target: { offset: '4', 'unverified.source': '/other' },
+        status: 200,
+        result: { id: await runOf('c') },
+      },
+    ]);
 
     const letters = await lettersOf(world);
     expect(letters.map(({ reason }) => reason)).toEqual(
@@ -122,7 +150,11 @@ describe('the triggers topic', () => {
     await untilOffset(world, 'triggers', topic, 10);
     expect(await world.db.heldRequest.count()).toBe(2);
     finishJobs(world);
-    await untilRuns(world, 'later', 3, 'succeeded');
+    const [replayed, , merging] = await untilRuns(world, 'later', 3, 'succeeded');
+    await eventually('nothing to be held', async () => (await world.db.heldRequest.count()) === 0);
+    const askersOf = async ({ id }) =>
+      (await recordOf(world, id)).map(({ target }) => target['unverified.id']).sort();
+    expect([await askersOf(replayed), await askersOf(merging)]).toEqual([['2'], ['5', '6']]);
 
     // Kafka drops the first event, and keeps its copy at offset 5.
     await admin.deleteTopicRecords({ topic, partitions: [{ partition: 0, offset: '5' }] });
@@ -214,9 +246,16 @@ describe("a pipeline's own topic", () => {
     });
     await untilOffset(world, group, topic, 5);
     expect(await namesOf(world, 'p')).toEqual(['a', 'b']);
+    expect((await recordOf(world, 'p')).map(({ status }) => status)).toEqual([200, 200, 202]);
     await resume(world, 'p');
     await eventually('nothing to be held', async () => (await world.db.heldRequest.count()) === 0);
     expect(await namesOf(world, 'p')).toEqual(['a', 'b', 'c']);
+    const runIds = Object.fromEntries((await runsOf(world, 'p')).map(({ id, params }) => [params.name, id]));
+    expect((await recordOf(world, 'p')).map(({ path, result }) => [path, result.id])).toEqual([
+      [`${topic}/0@1`, runIds.a],
+      [`${topic}/0@3`, runIds.b],
+      [`${topic}/0@4`, runIds.c],
+    ]);
     await untilRuns(world, 'early', 1);
 
     await world.apply(pipeline('p', { a: {} }, NAMED));

@@ -19,7 +19,7 @@ const pick = (value: unknown, names: string[]) =>
 export const factOf = (text: string, scrub: (text: string) => string): string =>
   storableText(scrub(text).slice(0, MAX_FACT_LENGTH));
 
-function toFacts(members: Record<string, unknown>, scrub: (text: string) => string): Facts {
+export function toFacts(members: Record<string, unknown>, scrub: (text: string) => string): Facts {
   return Object.fromEntries(
     Object.entries(members)
       .filter(([, value]) => ['string', 'number', 'boolean'].includes(typeof value))

@@ -30,8 +30,10 @@ const entryTable = (entries: AuditEntryView[]) =>
   table(
     ['ID', 'AT', 'CALLER', 'STATUS', 'CALL', 'ABOUT'],
     entries.map(({ id, at, caller, via, status, method, path, target, result }) => {
-      const steps = path.split('/');
-      const facts = Object.entries({ ...target, ...result }).filter(([, value]) => !steps.includes(value));
+      const steps = path.split(method === 'KAFKA' ? /[/@]/ : '/');
+      const facts = Object.entries({ ...target, ...result }).filter(
+        ([name, value]) => name.includes('.') || !steps.includes(value),
+      );
       return [
         id,
         formatInstant(at),

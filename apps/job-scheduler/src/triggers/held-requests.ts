@@ -6,6 +6,7 @@ import { Refusal } from '@flintwheel/service';
 import type { Requested } from '../engine/events';
 import type { Place } from '../engine/rows';
 import type { Scheduler } from '../scheduler';
+import { recordRequests } from './kafka/record';
 import { prepareRequest } from './run-requests';
 import { recordSkippedPartition } from './schedules/skipped';
 
@@ -60,6 +61,7 @@ export function releaseHeldRequests(scheduler: Scheduler): void {
       runId,
       ...inboxPlace(place as Place),
     }));
+    await recordRequests(scheduler, messages as Request[], { runId });
     await db.inboxEntry.createMany({ data, skipDuplicates: true });
     const scope = { in: [...new Set(data.map((entry) => entry.scope))] };
     await db.heldRequest.deleteMany({ where: { scope, key: { in: data.map(({ key }) => key) } } });
@@ -73,9 +75,11 @@ export function releaseHeldRequests(scheduler: Scheduler): void {
     try {
       const { outcome, runId } = await submitRequest(scheduler, await definitions.latest(pipeline), request);
       if (outcome === 'busy') return false;
+      await recordRequests(scheduler, [request], { runId });
       if (outcome !== 'repeated' && merged.length > 0) await answer(merged, runId);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
+      await recordRequests(scheduler, [request], { refused: true });
       await recordSkippedPartition(db, request, error.message);
     }
     await db.heldRequest.deleteMany({ where: { scope, key } });

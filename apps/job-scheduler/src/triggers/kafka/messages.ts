@@ -4,17 +4,23 @@ import { runRequested } from '@flintwheel/events';
 import { decodeEvent, decodeJson, type Message } from '@flintwheel/messaging';
 import { type Definition, LIMITS, type Params, paramsFromMessage, parseParams } from '@flintwheel/pipeline';
 import type { StoredVersion } from '@flintwheel/runs';
+import { Refusal } from '@flintwheel/service';
 import type { Scheduler } from '../../scheduler';
 import { hold, inboxPlace, type Request, submitRequest } from '../held-requests';
-import { refusingBadParams } from '../run-requests';
+import { keepRefusal, refusingBadParams } from '../run-requests';
+import { type Claims, recordRequests, recordRunOf } from './record';
+
+/** Far more than the record keeps, so that a secret which begins in that part is still found and masked. */
+const KEY_BYTES = 2 ** 14;
 
 const keyOf = (...parts: unknown[]) => hash('sha256', JSON.stringify(parts));
 
 async function request(
   scheduler: Scheduler,
   stored: StoredVersion,
-  { topic, partition, offset }: Message,
+  { topic, partition, offset, key }: Message,
   wanted: Pick<Request, 'scope' | 'key'> & { params: Params },
+  claims: Claims = {},
 ): Promise<void> {
   const { service, db } = scheduler;
   const { name } = stored.definition;
@@ -24,8 +30,18 @@ async function request(
     dueAt: service.clock.now(),
     place: { topic, partition, offset },
   };
-  const isPaused = (await db.pipeline.count({ where: { name, paused: true } })) > 0;
-  if (isPaused || (await submitRequest(scheduler, stored, whole)).outcome === 'busy') await hold(db, whole);
+  if (scheduler.redeliver) return scheduler.redeliver(whole);
+  await recordRequests(scheduler, [whole], {
+    claims: { ...claims, key: key?.toString('utf8', 0, KEY_BYTES) },
+  });
+  if (await db.pipeline.count({ where: { name, paused: true } })) return hold(db, whole);
+  const answer = await submitRequest(scheduler, stored, whole).catch(keepRefusal);
+  if (answer instanceof Refusal) {
+    await recordRequests(scheduler, [whole], { refused: true });
+    throw answer;
+  }
+  if (answer.outcome === 'busy') return hold(db, whole);
+  await recordRequests(scheduler, [whole], { runId: answer.runId });
 }
 
 /**
@@ -55,10 +71,14 @@ export async function handleRunRequested(scheduler: Scheduler, message: Message)
   // Kafka may keep a later copy of the event after the first, and the first's entry, have gone.
   const copy = { scope: 'message', key: keyOf(source, id, message.partition, message.offset) };
   // Before its pipeline is looked at, which may have changed since the event made its run.
-  if (!(await db.inboxEntry.count({ where: { OR: [once, copy] } }))) {
+  const seen = await db.inboxEntry.findMany({ where: { OR: [once, copy] } });
+  const runId = seen.find(({ scope }) => scope === once.scope)?.runId;
+  // A scheduler may have died between making the run and noting it.
+  if (runId) await recordRunOf(scheduler, { ...once, place: message }, runId);
+  if (seen.length === 0) {
     const stored = await definitions.latest(data.pipeline);
     const params = refusingBadParams(() => parseParams(stored.definition, data.params));
-    await request(scheduler, stored, message, { ...once, params });
+    await request(scheduler, stored, message, { ...once, params }, { source, id });
   }
   await db.inboxEntry.createMany({ data: { ...copy, ...inboxPlace(message) }, skipDuplicates: true });
 }
