@@ -1,6 +1,8 @@
 // Ended runs, written straight into the tables, in numbers that would take minutes to run.
 import type { Database } from '@flintwheel/database';
 
+const RUNS_AT_ONCE = 500;
+
 interface StoredRuns {
   pipeline: string;
   runs: number;
@@ -15,11 +17,12 @@ export async function storeFailedRuns(
   db: Pick<Database, '$executeRawUnsafe'>,
   { pipeline, runs, jobs = 1, reason = `'failed: no file for ' || n`, daysAgo = 0 }: StoredRuns,
 ): Promise<void> {
-  await db.$executeRawUnsafe(
-    `WITH made AS MATERIALIZED (
+  for (let first = 1; first <= runs; first += RUNS_AT_ONCE)
+    await db.$executeRawUnsafe(
+      `WITH made AS MATERIALIZED (
       SELECT gen_random_uuid() AS id, $1::text AS pipeline, 'n=' || n AS key, jsonb_build_object('n', n::text) AS params,
         ${reason} AS reason, now() - $4::int * interval '1 day' - ($2::int - n) * interval '1 second' AS at
-      FROM generate_series(1, $2::int) n
+      FROM generate_series($5::int, least($2::int, $5::int + ${RUNS_AT_ONCE - 1})) n
     ), of_jobs AS MATERIALIZED (
       SELECT made.*, position, 'j' || position AS name, gen_random_uuid() AS attempt
       FROM made, generate_series(0, $3::int - 1) position
@@ -39,11 +42,12 @@ export async function storeFailedRuns(
     )
     INSERT INTO partitions (pipeline, key, params, latest_run_id, active, intact)
     SELECT pipeline, key, params, id, false, false FROM made`,
-    pipeline,
-    runs,
-    jobs,
-    daysAgo,
-  );
+      pipeline,
+      runs,
+      jobs,
+      daysAgo,
+      first,
+    );
 }
 
 /** Spells `n` in letters, since reasons that differ only in numbers have one cause. */

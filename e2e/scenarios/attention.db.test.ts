@@ -25,7 +25,12 @@ describe('what needs attention', () => {
     expect([one.groupCount, one.groups[0].items.length]).toEqual([1, 1000]);
     expect((await attention(world, { failedWithinHours: 24 })).counts.failed).toBe(5001);
     expect((await attention(world, { search: 'unl' })).groupCount).toBe(150);
-    expect(await attention(world, { trouble: 'late' })).toEqual({ counts, groups: [], groupCount: 0 });
+    expect(await attention(world, { trouble: 'late' })).toEqual({
+      counts,
+      groups: [],
+      groupCount: 0,
+      held: null,
+    });
     expect((await world.api.call(listActivity, {})).items.map(({ failed }) => failed)).toEqual([5001, 150]);
 
     const likeness = async (reason, values) =>

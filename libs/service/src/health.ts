@@ -10,6 +10,8 @@ export interface DependencyOptions {
   causes?: (error: unknown) => boolean;
   /** Those of them that one slow call causes too. They are retried, and only the probe finds an outage. */
   slowness?: (error: unknown) => boolean;
+  /** Its errors are written for users, and are the detail of a 503. */
+  explains?: boolean;
 }
 
 /** A dependency whose probe fails. */

@@ -32,6 +32,7 @@ export function problemHandler({ log, health, secrets }: Runtime): ErrorRequestH
     const culprit = health.culpritOf(error);
     if (culprit) {
       health.blame(error);
+      if (culprit.options.explains) return { status: 503, detail: describeError(error) };
       const fact =
         culprit.state === 'down' ? 'is unavailable; see /readyz' : 'took too long over this request';
       return { status: 503, detail: `${culprit.name} ${fact}. Try again shortly.` };

@@ -45,7 +45,8 @@ CREATE FUNCTION cause_key(trouble text, likeness text) RETURNS text LANGUAGE sql
 $$;
 
 -- Each of these two makes its rows anew from the tables, so a call too many does no harm.
-CREATE FUNCTION note_failure(of_run uuid) RETURNS void LANGUAGE plpgsql AS $$
+-- A plan outlives a table's being small, so they look rows up by index alone.
+CREATE FUNCTION note_failure(of_run uuid) RETURNS void LANGUAGE plpgsql SET enable_seqscan = off AS $$
 BEGIN
   -- Only pruning can hold the row, and that takes it away.
   DELETE FROM troubles WHERE ctid = ANY(ARRAY(
@@ -62,7 +63,7 @@ BEGIN
   ON CONFLICT DO NOTHING;
 END $$;
 
-CREATE FUNCTION note_block(of_run uuid, of_job text) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION note_block(of_run uuid, of_job text) RETURNS void LANGUAGE plpgsql SET enable_seqscan = off AS $$
 BEGIN
   DELETE FROM troubles WHERE run_id = of_run AND trouble IN ('unknown', 'gated') AND job = of_job;
   INSERT INTO troubles (run_id, trouble, job, pipeline, partition_key, cause, since, run_ended)

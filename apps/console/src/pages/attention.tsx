@@ -115,7 +115,8 @@ export function AttentionPage() {
     group: address.get('group'),
   };
   const attention = useApi(listAttention, { query }, { keep: true });
-  const problems = useApi(getSystem, {}).data?.problems ?? [];
+  const held = attention.data?.held;
+  const problems = useApi(getSystem, {}).data?.problems.filter((problem) => problem !== held) ?? [];
   const isFiltered = Object.values(query).some(Boolean);
 
   return (
@@ -135,6 +136,7 @@ export function AttentionPage() {
           onChange={(hours) => address.set({ hours })}
         />
       </PageHeading>
+      {held && <Notice tone="failed" text={held} />}
       {problems[0] && (
         <Notice tone="blocked" text={problems[0]}>
           <Link to="/system">
@@ -166,7 +168,7 @@ export function AttentionPage() {
                 {count(groupCount - groups.length, 'more cause')}. Choose a kind above, or search.
               </p>
             )}
-            {groups.length === 0 && (
+            {groups.length === 0 && !held && (
               <div className="card">
                 {isFiltered ? (
                   <Empty title="Nothing here needs attention" text="Other work may.">

@@ -1,6 +1,7 @@
 import { type Attention, listAttention, TROUBLES } from '@flintwheel/api';
 import { route } from '@flintwheel/service';
 import type { Scheduler } from '../scheduler';
+import { describeHold } from './hold';
 import { Troubles } from './troubles';
 
 const MAX_GROUPS = 100;
@@ -15,7 +16,12 @@ export function serveAttention(scheduler: Scheduler): void {
   route(api, listAttention, async ({ query: { search, trouble, failedWithinHours, group } }) => {
     const failedSince = failedWithinHours ? new Date(+clock.now() - failedWithinHours * HOUR_MS) : undefined;
     const counts = { unknown: 0, gated: 0, failed: 0, late: 0, stale: 0 };
-    const attention: Attention = { counts, groups: [], groupCount: 0 };
+    const attention: Attention = {
+      counts,
+      groups: [],
+      groupCount: 0,
+      held: await describeHold(scheduler.db),
+    };
     // In turn, so that a page that refreshes never takes more than one connection from the service.
     for (const kind of TROUBLES) {
       const isShown = kind === (trouble ?? kind);

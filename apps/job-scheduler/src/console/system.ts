@@ -4,6 +4,7 @@ import { formatDuration } from '@flintwheel/duration';
 import { readOverview } from '@flintwheel/heartbeat-registry';
 import { route, SERVICE_NAMES, type ServiceName } from '@flintwheel/service';
 import type { Scheduler } from '../scheduler';
+import { describeHold, HISTORY } from './hold';
 
 const MAX_COUNTED = 100_000;
 const SLOW_OUTBOX_MS = 60_000;
@@ -61,7 +62,8 @@ function outagesOf(live: Replica[]): string[] {
   const cutOff = new Map<string, Replica[]>();
   for (const replica of live) {
     for (const [dependency, state] of Object.entries(replica.readiness.dependencies))
-      if (state === 'down') cutOff.set(dependency, [...(cutOff.get(dependency) ?? []), replica]);
+      if (state === 'down' && dependency !== HISTORY)
+        cutOff.set(dependency, [...(cutOff.get(dependency) ?? []), replica]);
   }
   return [...cutOff].map(([dependency, replicas]) => {
     const services = [...new Set(replicas.map(({ service }) => service))].join(', ');
@@ -103,8 +105,9 @@ export function serveSystem({ service, db }: Scheduler): void {
         (SELECT greatest(0, extract(epoch FROM now() - created_at) * 1000)::float8 FROM outbox ORDER BY id LIMIT 1) AS "oldestAgeMs",
         (SELECT count(*)::int FROM (SELECT FROM alerts WHERE tries > 0 LIMIT ${MAX_COUNTED}) capped) AS "undeliveredAlerts",
         (SELECT count(*)::int FROM (SELECT FROM dead_letters WHERE state = 'dead' LIMIT ${MAX_COUNTED}) capped) AS "deadLetters"`;
+    const held = await describeHold(db);
     return {
-      problems: problemsOf(live, { outbox, deadLetters }),
+      problems: [...(held ? [held] : []), ...problemsOf(live, { outbox, deadLetters })],
       services: SERVICE_NAMES.map((name) => ({
         name,
         replicas: replicas.filter((replica) => replica.service === name).map(toView),

@@ -37,6 +37,8 @@ const attention = z.object({
   counts: z.record(z.enum(TROUBLES), z.int()),
   groups: z.array(group),
   groupCount: z.int(),
+  /** Why nothing is launched after a restore, and what to do. */
+  held: z.string().nullable(),
 });
 export type Attention = z.infer<typeof attention>;
 
