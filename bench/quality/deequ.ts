@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { LivyClient } from '@flintwheel/livy';
+import { clustersOf, LivyClient } from '@flintwheel/livy';
 import { eventually, type Product } from '@flintwheel/testing/product';
 
 export const DEEQU_VERSION = '2.0.7';
@@ -29,7 +29,9 @@ export async function loadDeequ({ dir, settings }: Product, context: string): Pr
     `-DoutputDirectory=${dir}`,
   ];
   await promisify(execFile)('mvn', args, { cwd: dir });
-  const livy = new LivyClient({ name: 'default', url: settings.LIVY_URL ?? '' });
+  const cluster = clustersOf(settings).get('default');
+  if (!cluster) throw new Error('The benchmark needs a LIVY_URL.');
+  const livy = new LivyClient(cluster);
 
   async function python(code: string): Promise<string> {
     const posted = await livy.postStatement(context, { code, kind: 'pyspark' });

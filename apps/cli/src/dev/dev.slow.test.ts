@@ -71,7 +71,10 @@ test('the env file is private and whole, and no credential is shown', async () =
   });
   expect(settings).not.toHaveProperty('FLINTWHEEL_SECRET_KEY');
   expect(existsSync(join(settings.SPARK_HOME, 'bin', 'spark-submit'))).toBe(true);
-  for (const credential of [settings.FLINTWHEEL_TOKEN, new URL(settings.DATABASE_URL).password])
+  for (const credential of [
+    settings.FLINTWHEEL_TOKEN,
+    ...[settings.DATABASE_URL, settings.LIVY_URL].map((url) => new URL(url).password),
+  ])
     expect(command.output.stdout + command.output.stderr).not.toContain(credential);
   for (const offset of [0, 1, 2, 3])
     expect((await fetch(`http://127.0.0.1:${port + offset}/readyz`)).status).toBe(200);
@@ -80,8 +83,18 @@ test('the env file is private and whole, and no credential is shown', async () =
 test('Postgres wants its password, and Livy its CSRF header', async () => {
   const connectionString = Object.assign(new URL(dev.settings.DATABASE_URL), { password: 'wrong' }).href;
   await expect(new Client({ connectionString }).connect()).rejects.toThrow('password authentication failed');
-  const response = await fetch(`${dev.settings.LIVY_URL}/batches`, { method: 'POST', body: '{}' });
+  const { origin, username, password } = new URL(dev.settings.LIVY_URL);
+  const headers = { Authorization: `Basic ${btoa(`${username}:${password}`)}` };
+  const response = await fetch(`${origin}/batches`, { method: 'POST', body: '{}', headers });
   expect([response.status, await response.text()]).toEqual([400, expect.stringContaining('CSRF')]);
+});
+
+test('the scheduler and the keeper want the token', async () => {
+  for (const url of [
+    `${dev.settings.FLINTWHEEL_URL}/v1/pipelines`,
+    `${dev.settings.FLINTWHEEL_KEEPER_URL}/v1/sessions`,
+  ])
+    expect((await fetch(url)).status).toBe(401);
 });
 
 test('a SQL job reads the table that a batch job wrote', async () => {

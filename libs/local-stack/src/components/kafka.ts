@@ -2,15 +2,15 @@
 import { pbkdf2Sync, randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, rename, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { assetPath, writeProperties, type Properties } from '../files';
-import { fetchKafka } from '../install/artifacts';
+import { buildGuard, fetchKafka } from '../install/artifacts';
 import { jdkTool, serverEnvironment, SMALL_JVM } from '../java';
 import { Daemon } from '../process/daemon';
 import type { Program } from '../process/group';
 import { freePort, LOOPBACK } from '../process/ports';
 import { run } from '../process/run';
-import type { ComponentOptions } from './options';
+import { type ComponentOptions, guestsOption } from './options';
 
 const SCRAM_ITERATIONS = 4096;
 
@@ -27,7 +27,7 @@ export interface KafkaOptions extends ComponentOptions {
 export type Kafka = Daemon & { brokers: string; port: number };
 
 export async function startKafka(options: KafkaOptions): Promise<Kafka> {
-  const jars = await fetchKafka(options);
+  const classpath = [join(await fetchKafka(options), '*'), await buildGuard(options)].join(delimiter);
   const home = join(options.dir, 'kafka');
   const port = options.port ?? (await freePort());
   const logging = `-Dlog4j2.configurationFile=${assetPath('kafka', 'log4j2.properties')}`;
@@ -40,7 +40,7 @@ export async function startKafka(options: KafkaOptions): Promise<Kafka> {
       '-Djava.net.preferIPv4Stack=true',
       logging,
       '-cp',
-      join(jars, '*'),
+      classpath,
       ...args,
     ],
     env: serverEnvironment(),
@@ -53,10 +53,11 @@ export async function startKafka(options: KafkaOptions): Promise<Kafka> {
     async prepare(signal) {
       await mkdir(home, { recursive: true });
       const controllerPort = await freePort();
+      const ports = { PLAINTEXT: port, ...options.listeners, CONTROLLER: controllerPort };
       const configure = (folder: string) =>
         writeProperties(join(home, 'server.properties'), {
           ...serverProperties(controllerPort),
-          listeners: addresses({ PLAINTEXT: port, ...options.listeners, CONTROLLER: controllerPort }),
+          listeners: addresses(ports),
           'advertised.listeners': addresses({
             PLAINTEXT: options.advertisedPort ?? port,
             ...options.listeners,
@@ -74,7 +75,13 @@ export async function startKafka(options: KafkaOptions): Promise<Kafka> {
         await rename(join(home, 'data.partial'), join(home, 'data'));
       }
       await configure('data');
-      return java('kafka.Kafka', 'server.properties');
+      return java(
+        '-Djava.security.manager=dev.flintwheel.guard.OwnerOnlyAccepts',
+        `-Dflintwheel.ports=${Object.values(ports).join()}`,
+        guestsOption(options),
+        'kafka.Kafka',
+        'server.properties',
+      );
     },
     // The port accepts connections before the broker has joined its own cluster.
     isReady: async () => (await daemon.output()).includes('Kafka Server started'),

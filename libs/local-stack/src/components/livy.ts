@@ -1,14 +1,14 @@
 // Apache Livy's server, running jobs on this machine's Spark.
 import { copyFile, mkdir, readdir } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
-import { assetPath, writeProperties, type Properties } from '../files';
-import { buildLaunchers, fetchLivy, fetchSpark } from '../install/artifacts';
+import { assetPath, keptSecret, writeProperties, type Properties } from '../files';
+import { buildGuard, buildLaunchers, fetchLivy, fetchSpark } from '../install/artifacts';
 import { buildClassArchive } from '../install/class-archive';
 import { jdkTool, OPEN_MODULES, SMALL_JVM } from '../java';
 import { startDaemon, type Daemon } from '../process/daemon';
 import { freePort, LOOPBACK } from '../process/ports';
-import type { ComponentOptions } from './options';
-import { configureSpark, TASK_SLOTS } from './spark';
+import { type ComponentOptions, guestsOption } from './options';
+import { configureSpark, OWNER_FILTER, TASK_SLOTS } from './spark';
 
 /** A batch ends before the optimising compiler pays off; an interactive session lives long enough. */
 const SESSION_JVM = '-XX:TieredStopAtLevel=4 -XX:-UseSerialGC -XX:+UseParallelGC';
@@ -18,7 +18,14 @@ const KERBEROS_MODULES = ['sun.security.jgss', 'sun.security.krb5'].map(
   (name) => `--add-opens=java.security.jgss/${name}=ALL-UNNAMED`,
 );
 
+const USER = 'flintwheel';
+
 export interface LivyOptions extends ComponentOptions {
+  /**
+   * Whom it lets in, unless it has Kerberos: by default `owner`, the processes of this one's user.
+   * With `password`, whoever has the login in its `url`, which no web page in that user's browser has.
+   */
+  access?: 'owner' | 'password' | 'anyone';
   /** By default, every core in one JVM. `local-cluster[1,1,1024]` gives separate executors. */
   master?: string;
   /** Without one, each job has a catalog of its own. */
@@ -34,15 +41,19 @@ export interface LivyOptions extends ComponentOptions {
 export type Livy = Daemon & { url: string; port: number; sparkHome: string };
 
 export async function startLivy(options: LivyOptions): Promise<Livy> {
-  const { dir, metastoreUri, kerberos, stock } = options;
+  const { dir, metastoreUri, kerberos, stock, access = 'owner', master = `local[${TASK_SLOTS}]` } = options;
+  const guard = await buildGuard(options);
   const launchers = await buildLaunchers(options);
   const jars = await fetchLivy(options);
   const sparkHome = await fetchSpark(options);
   const jvmOptions = await buildClassArchive(options);
   const port = options.port ?? (await freePort());
-  const url = `http://${LOOPBACK}:${port}`;
   const home = join(dir, 'livy');
   const confDir = join(home, 'conf');
+  const passwordFile = join(home, 'password');
+  for (const folder of ['conf', 'logs', 'work']) await mkdir(join(home, folder), { recursive: true });
+  const login = access === 'password' ? `${USER}:${await keptSecret(passwordFile)}` : undefined;
+  const url = `http://${login ? `${login}@` : ''}${LOOPBACK}:${port}`;
   const extraConf = (forLivy: boolean): Properties =>
     Object.fromEntries(
       Object.entries(options.conf ?? {}).filter(([key]) => key.startsWith('livy.') === forLivy),
@@ -60,15 +71,16 @@ export async function startLivy(options: LivyOptions): Promise<Livy> {
           dir,
           sparkHome,
           jvmOptions,
+          master,
+          guard,
           metastoreUri,
           conf: extraConf(false),
         });
-        for (const folder of ['conf', 'logs', 'work']) await mkdir(join(home, folder), { recursive: true });
         await copyFile(assetPath('livy', 'log4j.properties'), join(confDir, 'log4j.properties'));
         await writeProperties(join(confDir, 'livy.conf'), {
           'livy.server.host': LOOPBACK,
           'livy.server.port': port,
-          'livy.spark.master': options.master ?? `local[${TASK_SLOTS}]`,
+          'livy.spark.master': master,
           'livy.spark.scala-version': '2.12',
           'livy.session.staging-dir': join(home, 'staging'),
           'livy.repl.jars': launchers,
@@ -86,6 +98,7 @@ export async function startLivy(options: LivyOptions): Promise<Livy> {
             'livy.impersonation.enabled': true,
             'livy.repl.enable-hive-context': metastoreUri !== undefined,
           }),
+          ...(!kerberos && filterFor(access, passwordFile)),
           ...(kerberos && {
             'livy.server.auth.type': 'kerberos',
             'livy.server.auth.kerberos.principal': kerberos.principal,
@@ -98,7 +111,7 @@ export async function startLivy(options: LivyOptions): Promise<Livy> {
           'spark.driver.defaultJavaOptions': SESSION_JVM,
           ...extraConf(false),
         });
-        const classpath = [confDir, launchers, join(jars, '*')].join(delimiter);
+        const classpath = [confDir, launchers, guard, join(jars, '*')].join(delimiter);
         const memory = ['-Xms32m', '-Xmx512m', `-Djava.io.tmpdir=${join(dir, 'spark', 'tmp')}`];
         return {
           command: jdkTool('java'),
@@ -106,6 +119,7 @@ export async function startLivy(options: LivyOptions): Promise<Livy> {
             ...SMALL_JVM,
             ...memory,
             ...OPEN_MODULES,
+            guestsOption(options),
             ...(kerberos ? [`-Djava.security.krb5.conf=${kerberos.configFile}`, ...KERBEROS_MODULES] : []),
             '-cp',
             classpath,
@@ -117,7 +131,10 @@ export async function startLivy(options: LivyOptions): Promise<Livy> {
         };
       },
       async isReady() {
-        const response = await fetch(`${url}/batches?size=1`, { signal: AbortSignal.timeout(10_000) });
+        const response = await fetch(`http://${LOOPBACK}:${port}/batches?size=1`, {
+          headers: login ? { Authorization: `Basic ${btoa(login)}` } : {},
+          signal: AbortSignal.timeout(10_000),
+        });
         await response.arrayBuffer();
         return kerberos ? response.status === 401 : response.ok;
       },
@@ -125,4 +142,16 @@ export async function startLivy(options: LivyOptions): Promise<Livy> {
     options.signal,
   );
   return Object.assign(daemon, { url, port, sparkHome });
+}
+
+function filterFor(access: LivyOptions['access'], passwordFile: string): Properties {
+  if (access === 'anyone') return {};
+  if (access === 'owner')
+    return { 'livy.server.auth.type': 'owner', 'livy.server.auth.owner.class': OWNER_FILTER };
+  return {
+    'livy.server.auth.type': 'password',
+    'livy.server.auth.password.class': 'dev.flintwheel.guard.PasswordFilter',
+    'livy.server.auth.password.param.user': USER,
+    'livy.server.auth.password.param.passwordFile': passwordFile,
+  };
 }

@@ -4,7 +4,7 @@ import { cp, mkdir, rename, rm } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { assetPath, type Properties } from '../files';
-import { buildLaunchers, fetchSpark } from '../install/artifacts';
+import { buildGuard, buildLaunchers, fetchSpark } from '../install/artifacts';
 import { cached, type InstallOptions } from '../install/cache';
 import { buildClassArchive } from '../install/class-archive';
 import { jdkTool, OPEN_MODULES, serverEnvironment, SMALL_JVM } from '../java';
@@ -12,7 +12,7 @@ import { startDaemon, type Daemon } from '../process/daemon';
 import type { Program } from '../process/group';
 import { acceptsConnections, freePort, LOOPBACK } from '../process/ports';
 import { run } from '../process/run';
-import type { ComponentOptions } from './options';
+import { type ComponentOptions, guestsOption } from './options';
 import { warehouseDir } from './spark';
 
 const HIVE_TXN_TIMEOUT_MS = 300_000;
@@ -21,7 +21,7 @@ const DATABASE = 'derby';
 export interface MetastoreOptions extends ComponentOptions {
   /** A transaction that is silent for this long is aborted. By default Hive's 300 s. */
   txnTimeoutMs?: number;
-  /** The address to listen on. By default loopback. */
+  /** The address to listen on. By default loopback, and only there are other users kept out. */
   host?: string;
 }
 
@@ -30,7 +30,7 @@ export type Metastore = Daemon & { uri: string; port: number; sparkHome: string 
 export async function startMetastore(options: MetastoreOptions): Promise<Metastore> {
   const { dir, txnTimeoutMs = HIVE_TXN_TIMEOUT_MS } = options;
   const emptyDatabase = await buildEmptyMetastore(options);
-  const hive = await hiveProgram(options, await buildClassArchive(options));
+  const hive = await hiveProgram(options, [...(await buildClassArchive(options)), guestsOption(options)]);
   const home = join(dir, 'metastore');
   const port = options.port ?? (await freePort());
 
@@ -93,7 +93,9 @@ export async function buildEmptyMetastore(options: InstallOptions): Promise<stri
 
 async function hiveProgram(options: InstallOptions, jvmOptions: string[]) {
   const launchers = await buildLaunchers(options);
-  const classpath = [join(await fetchSpark(options), 'jars', '*'), launchers].join(delimiter);
+  const classpath = [join(await fetchSpark(options), 'jars', '*'), launchers, await buildGuard(options)].join(
+    delimiter,
+  );
   return (cwd: string, main: string[], settings: Properties): Program => {
     const properties = Object.entries({
       'log4j2.configurationFile': pathToFileURL(assetPath('spark', 'log4j2.properties')).href,

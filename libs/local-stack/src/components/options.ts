@@ -5,4 +5,10 @@ export interface ComponentOptions extends InstallOptions {
   dir: string;
   /** By default the system chooses one. */
   port?: number;
+  /** Kafka, the metastore and Livy let in this process's user and root, and the users with these ids. */
+  guests?: number[];
 }
+
+/** What tells the guard of a server's JVM whom else to let in. */
+export const guestsOption = ({ guests = [] }: Pick<ComponentOptions, 'guests'>): string =>
+  `-Dflintwheel.guests=${guests.join()}`;

@@ -9,12 +9,16 @@ import { serverEnvironment, SMALL_JVM } from '../java';
 import { LOOPBACK } from '../process/ports';
 
 export const TASK_SLOTS = Math.max(2, availableParallelism());
+export const OWNER_FILTER = 'dev.flintwheel.guard.OwnerFilter';
 
 export interface SparkSetup {
   /** The stack's data folder. */
   dir: string;
   sparkHome: string;
   jvmOptions: string[];
+  master: string;
+  /** The jar with the filter of Spark's UI. */
+  guard: string;
   metastoreUri: string | undefined;
   conf: Properties;
 }
@@ -46,7 +50,10 @@ export async function configureSpark(setup: SparkSetup): Promise<NodeJS.ProcessE
     'spark.driver.extraClassPath': jars,
     'spark.executor.extraClassPath': jars,
     'spark.executor.defaultJavaOptions': jvmOptions,
+    // Spark makes a secret for each application, but only where it has no workers to share it with.
+    'spark.authenticate': !setup.master.startsWith('local-cluster'),
     'spark.ui.enabled': false,
+    'spark.ui.filters': OWNER_FILTER,
     'spark.ui.showConsoleProgress': false,
     'spark.sql.shuffle.partitions': TASK_SLOTS,
     'spark.sql.warehouse.dir': warehouseDir(dir),
@@ -61,6 +68,8 @@ export async function configureSpark(setup: SparkSetup): Promise<NodeJS.ProcessE
     ...serverEnvironment(),
     SPARK_HOME: sparkHome,
     SPARK_CONF_DIR: confDir,
+    // Unlike spark.driver.extraClassPath, no job's conf replaces it.
+    SPARK_DIST_CLASSPATH: setup.guard,
     SPARK_LOCAL_IP: LOOPBACK,
     SPARK_SCALA_VERSION: '2.12',
     SPARK_SUBMIT_OPTS: jvmOptions,

@@ -1,7 +1,7 @@
 // What the stack fetches and builds. The versions are pinned in the files under assets/.
 import { existsSync } from 'node:fs';
 import { copyFile, mkdir, readdir, rm } from 'node:fs/promises';
-import { delimiter, join } from 'node:path';
+import { basename, delimiter, join } from 'node:path';
 import { projectRoot } from '@flintwheel/service';
 import pLimit from 'p-limit';
 import { assetPath } from '../files';
@@ -12,6 +12,7 @@ import { allFinished, run } from '../process/run';
 import { cached, cacheRoot, withProgress, type InstallOptions } from './cache';
 
 const DEPENDENCY_PLUGIN = 'org.apache.maven.plugins:maven-dependency-plugin:3.6.1';
+const SERVLET_API = 'javax.servlet:javax.servlet-api:3.1.0';
 const MAVEN_FLAGS = ['--batch-mode', '--quiet', '--strict-checksums', '--update-snapshots'];
 
 // Maven's local repository is not safe for two downloads at once. The queue keeps this process's
@@ -81,29 +82,51 @@ export async function fetchSpark(options: InstallOptions): Promise<string> {
 
 /** Gives the jar of the stack's own Java code: two launchers and the driver of interactive sessions. */
 export async function buildLaunchers(options: InstallOptions): Promise<string> {
-  const [sparkHome, livyJars] = await allFinished([fetchSpark(options), fetchLivy(options)]);
-  const root = assetPath('java');
-  const names = (await readdir(root, { recursive: true })).filter((name) => name.endsWith('.java')).sort();
-  const sources = names.map((name) => join(root, name));
-  const shell = assetPath('livy', 'statement_shell.py');
-  const jarName = 'flintwheel-local.jar';
+  const [sparkHome, livyJars, guard] = await allFinished([
+    fetchSpark(options),
+    fetchLivy(options),
+    buildGuard(options),
+  ]);
+  const classpath = [join(sparkHome, 'jars', '*'), join(livyJars, '*'), guard];
+  const resources = [assetPath('livy', 'statement_shell.py')];
+  return buildJar({ name: 'launchers', root: assetPath('java'), classpath, resources }, options);
+}
+
+/** Gives the jar that keeps other users out of the servers. Kafka alone needs it too, so it needs no Spark. */
+export async function buildGuard(options: InstallOptions): Promise<string> {
+  const classpath = [await fetchJar(SERVLET_API, options)];
+  return buildJar({ name: 'guard', root: assetPath('guard'), classpath, resources: [] }, options);
+}
+
+async function buildJar(
+  {
+    name,
+    root,
+    classpath,
+    resources,
+  }: { name: string; root: string; classpath: string[]; resources: string[] },
+  options: InstallOptions,
+): Promise<string> {
+  const files = (await readdir(root, { recursive: true })).filter((file) => file.endsWith('.java')).sort();
+  const sources = files.map((file) => join(root, file));
+  const jarName = `flintwheel-${name}.jar`;
   const build = async (dir: string): Promise<void> => {
-    const tool = (name: 'javac' | 'jar', args: string[]) =>
+    const tool = (command: 'javac' | 'jar', args: string[]) =>
       run(
-        { command: jdkTool(name), args: [...SMALL_JVM.map((flag) => `-J${flag}`), ...args], cwd: dir },
+        { command: jdkTool(command), args: [...SMALL_JVM.map((flag) => `-J${flag}`), ...args], cwd: dir },
         options.signal,
       );
-    const classpath = [join(sparkHome, 'jars', '*'), join(livyJars, '*')].join(delimiter);
-    await tool('javac', ['--release', '17', '-proc:none', '-cp', classpath, '-d', 'classes', ...sources]);
-    await copyFile(shell, join(dir, 'classes', 'statement_shell.py'));
+    const flags = ['--release', '17', '-proc:none', '-cp', classpath.join(delimiter), '-d', 'classes'];
+    await tool('javac', [...flags, ...sources]);
+    for (const resource of resources) await copyFile(resource, join(dir, 'classes', basename(resource)));
     await tool('jar', ['--create', '--file', jarName, '-C', 'classes', '.']);
     await rm(join(dir, 'classes'), { recursive: true });
   };
   const entry = {
-    name: 'launchers',
-    activity: 'Compiling the launchers',
-    sources: [...sources, shell],
-    dependsOn: [sparkHome, livyJars],
+    name,
+    activity: `Compiling the ${name}`,
+    sources: [...sources, ...resources],
+    dependsOn: classpath,
     build,
   };
   return join(await cached(entry, options), jarName);

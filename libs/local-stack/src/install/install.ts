@@ -1,6 +1,6 @@
 import { buildEmptyMetastore } from '../components/metastore';
 import { allFinished } from '../process/run';
-import { buildJobKit, buildLaunchers, fetchKafka } from './artifacts';
+import { buildGuard, buildJobKit, buildLaunchers, fetchKafka } from './artifacts';
 import type { InstallOptions } from './cache';
 import { buildClassArchive } from './class-archive';
 import { ensurePackages, type SystemPackage } from './packages';
@@ -18,7 +18,7 @@ const PARTS = {
   postgres: { packages: ['python', 'postgres'], steps: [] },
   livy: { packages: SPARK_PACKAGES, steps: [buildLaunchers, buildClassArchive] },
   metastore: { packages: SPARK_PACKAGES, steps: [buildEmptyMetastore, buildClassArchive] },
-  kafka: { packages: ['python', 'jdk', 'maven'], steps: [fetchKafka] },
+  kafka: { packages: ['python', 'jdk', 'maven'], steps: [fetchKafka, buildGuard] },
   'job-kit': { packages: ['python', 'jdk', 'maven'], steps: [buildJobKit] },
 } satisfies Record<string, Part>;
 

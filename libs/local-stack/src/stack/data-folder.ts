@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, writeFile, type FileHandle } from 'node:fs/promises';
+import { chmod, mkdir, writeFile, type FileHandle } from 'node:fs/promises';
 import { join } from 'node:path';
 import { tryLock } from '../process/lock';
 import { StackRefusal } from '../refusal';
@@ -37,6 +37,12 @@ export async function prepareDataFolder(dir: string): Promise<void> {
 /** Makes `dir` this process's data folder, until the file that it gives is closed. */
 export async function claimDataFolder(dir: string): Promise<FileHandle> {
   await prepareDataFolder(dir);
+  // The servers write their files readable by all, so the folder is what hides them.
+  await chmod(dir, 0o700).catch(({ code }: NodeJS.ErrnoException) => {
+    throw new StackRefusal(
+      `Cannot close ${dir} to other users (${code}). Give --data-dir a folder that you own.`,
+    );
+  });
   const lock = await tryLock(lockFileOf(dir));
   if (lock) return lock;
   throw new StackRefusal(

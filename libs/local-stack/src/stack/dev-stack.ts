@@ -66,6 +66,10 @@ async function start(options: DevStackOptions, undos: Undo[]): Promise<Omit<DevS
   const envFile = join(dir, 'env');
   const plan = planStack(environment, dir, port);
   for (const warning of plan.warnings) onProgress?.(warning);
+  if (process.platform !== 'linux')
+    onProgress?.(
+      'Other users of this machine can reach Kafka and the metastore: only Linux tells whose a connection is.',
+    );
 
   await ensurePackages(['python'], options);
   const claim = await claimDataFolder(dir);
@@ -81,7 +85,13 @@ async function start(options: DevStackOptions, undos: Undo[]): Promise<Omit<DevS
 
   if (plan.servers.length > 0) onProgress?.(`Starting ${plan.servers.join(', ')}`);
   const metastoreUri = plan.settings.HIVE_METASTORE_URI;
-  const servers = await startServers(plan.servers, { dir, metastoreUri, onProgress, signal });
+  const servers = await startServers(plan.servers, {
+    dir,
+    metastoreUri,
+    access: 'password',
+    onProgress,
+    signal,
+  });
   undos.push(() => servers.stop());
   if (servers.settings.DATABASE_URL) await migrate(servers.settings.DATABASE_URL);
   await mkdir(join(dir, 'jars'), { recursive: true });

@@ -18,7 +18,7 @@ export interface SparkServerOptions extends InstallOptions {
   /** Livy and its metastore must see one folder under one path, since it holds the tables. */
   dataDir: string;
   port?: number;
-  /** Neither server asks for a credential, so by default they listen on loopback. */
+  /** Lets in whoever reaches the port. By default they listen on loopback, for this process's user only. */
   allInterfaces?: boolean;
   /** The metastore of Livy's jobs. */
   metastoreUri?: string;
@@ -37,9 +37,10 @@ export async function startSparkServer(
   });
   await installComponents([name], options);
   const host = allInterfaces ? '0.0.0.0' : LOOPBACK;
+  const access = allInterfaces ? 'anyone' : 'owner';
   const server =
     name === 'livy'
-      ? await startLivy({ ...options, dir, port, metastoreUri, conf: { 'livy.server.host': host } })
+      ? await startLivy({ ...options, dir, port, metastoreUri, access, conf: { 'livy.server.host': host } })
       : await startMetastore({ ...options, dir, port, host });
   const follower = await spawnGroup({ command: 'tail', args: ['-F', server.logFile] }, [
     process.stdout.fd,

@@ -7,6 +7,8 @@ import * as local from '@flintwheel/local-stack';
 import { TEST_SPARK_CONF } from './components';
 import { STACK_VARIABLE, type TestSettings } from './settings';
 
+const NOBODY = 65_534;
+
 interface SharedStack {
   dir: string;
   settings: Partial<TestSettings>;
@@ -69,7 +71,9 @@ async function startMissingServers(
     ...(withSpark ? (['metastore', 'livy'] as const) : []),
   ];
   await local.installComponents(names, { onProgress });
-  const started = await local.startServers(names, { dir, conf: sparkConf });
+  // Under root, the tests of deploy/ run the services as nobody.
+  const guests = process.getuid?.() === 0 ? [NOBODY] : [];
+  const started = await local.startServers(names, { dir, conf: sparkConf, guests });
   servers.push(started);
   Object.assign(settings, started.settings);
 }

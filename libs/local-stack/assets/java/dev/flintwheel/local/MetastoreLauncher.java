@@ -1,7 +1,9 @@
 package dev.flintwheel.local;
 
+import dev.flintwheel.guard.OwnerOnlySocket;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -37,9 +39,11 @@ public final class MetastoreLauncher {
             0, MAX_CONNECTIONS, Long.MAX_VALUE, TimeUnit.NANOSECONDS, new SynchronousQueue<>());
     int port = Integer.parseInt(args[0]);
     InetAddress host = args.length > 1 ? InetAddress.getByName(args[1]) : InetAddress.getLoopbackAddress();
-    TServerSocket socket = new TServerSocket(new InetSocketAddress(host, port));
+    ServerSocket socket = host.isLoopbackAddress() ? new OwnerOnlySocket() : new ServerSocket();
+    socket.setReuseAddress(true);
+    socket.bind(new InetSocketAddress(host, port), MAX_CONNECTIONS);
     new TThreadPoolServer(
-            new TThreadPoolServer.Args(socket)
+            new TThreadPoolServer.Args(new TServerSocket(socket))
                 .processor(new ThriftHiveMetastore.Processor<>(handler))
                 .executorService(workers))
         .serve();
