@@ -76,7 +76,7 @@ export class Judge {
     run: { pipeline: string; version: number },
     { job: name, attemptId }: Round,
     partition: { id: string; params: Params },
-  ): Promise<Pick<CheckRequest, 'job' | 'credentials'>> {
+  ): Promise<Pick<CheckRequest, 'job' | 'secrecy' | 'credentials'>> {
     const { definition, files } = await this.definitions.get(run.pipeline, run.version);
     const job = definition.jobs.find((candidate) => candidate.name === name);
     if (!job) return {};
@@ -85,6 +85,6 @@ export class Judge {
     const filesUrl = this.publicUrl && `${this.publicUrl}/v1/attempts/${attemptId}/files/${signature}`;
     const attempt = await this.db.attempt.findUnique({ where: { id: attemptId }, select: { appId: true } });
     const appId = attempt?.appId ?? undefined;
-    return { job: ranJob({ definition, job, scope, files, filesUrl, appId }), credentials: [signature] };
+    return { ...ranJob({ definition, job, scope, files, filesUrl, appId }), credentials: [signature] };
   }
 }

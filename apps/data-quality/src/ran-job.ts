@@ -1,4 +1,4 @@
-// A job as it was launched, for its checks to see tables as it did. No secret is resolved here.
+// A job as it was launched, for its checks to see tables as it did. Only a SQL job's conf gets its secrets.
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import type { Jar, RanJob } from '@flintwheel/checks';
@@ -12,7 +12,7 @@ import {
   type Scope,
   withoutAlias,
 } from '@flintwheel/pipeline';
-import { prepareScript } from '@flintwheel/sql';
+import { prepareScript, type Secrecy } from '@flintwheel/sql';
 
 export interface Launched {
   definition: Definition;
@@ -52,9 +52,11 @@ function ranBatch({ definition, scope, files, filesUrl, appId }: Launched, job: 
 }
 
 /** Throws RenderError or SqlTextError. */
-export function ranJob(launched: Launched): RanJob {
+export function ranJob(launched: Launched): { job: RanJob; secrecy?: Secrecy } {
   const { definition, job, scope } = launched;
-  if (job.kind === 'batch') return ranBatch(launched, job);
-  const { sql, conf, values } = renderSql(definition, job, scope);
-  return { kind: 'sql', conf, statements: prepareScript(sql, values).map((statement) => statement.sql) };
+  if (job.kind === 'batch') return { job: ranBatch(launched, job) };
+  const { sql, conf: marked, values, marks } = renderSql(definition, job, scope);
+  const { conf, secrecy } = marks.fill([], marked, scope.secret);
+  const statements = prepareScript(sql, values).map((statement) => statement.sql);
+  return { job: { kind: 'sql', conf, statements }, secrecy };
 }

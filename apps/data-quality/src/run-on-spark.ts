@@ -13,6 +13,7 @@ import {
 import { storableText } from '@flintwheel/database';
 import type { Runtime } from '@flintwheel/service';
 import { SparkError, type SparkSession, type SparkSessions, type Target } from '@flintwheel/spark-sessions';
+import type { Secrecy } from '@flintwheel/sql';
 
 /** The longest answer is a table's list of columns. */
 const MAX_ROWS = 10_000;
@@ -24,6 +25,8 @@ export interface CheckRequest extends Omit<CheckOptions, 'now'> {
   target: Target;
   /** The job whose tables these are. Without one, they are read under the cluster's settings. */
   job?: RanJob;
+  /** The secrets in that job's settings. */
+  secrecy?: Secrecy;
   /** To be masked beside the service's secrets. */
   credentials?: string[];
   signal?: AbortSignal;
@@ -57,9 +60,9 @@ function cleaned({ secrets }: Runtime, verdict: Verdict, credentials?: string[])
 
 /** Runs checks in fresh sessions, which see the files as they are now. Throws OutageError. */
 export async function runOnSpark(runtime: Runtime, spark: Spark, request: CheckRequest): Promise<Verdict> {
-  const { checks, target, job, credentials, signal, ...options } = request;
+  const { checks, target, job, secrecy, credentials, signal, ...options } = request;
   const withSession: WithSession = (conf, use) =>
-    spark.withSession({ ...target, conf, signal }, (session) => use(queryIn(session)));
+    spark.withSession({ ...target, conf, secrecy, signal }, (session) => use(queryIn(session)));
   try {
     const verdict = await runChecksOf(job, checks, { ...options, withSession, now: runtime.clock.now() });
     return cleaned(runtime, verdict, credentials);

@@ -79,7 +79,7 @@ test.each([
 });
 
 test.each([
-  ['pagesize: 5', 'prod takes only the keys url, basic, bearer, kerberos, caFile, pageSize, timeout.'],
+  ['pagesize: 5', 'prod takes only the keys url, basic, bearer, kerberos, caFile, pageSize, timeout,'],
   ['pageSize: 0', 'prod.pageSize must be a whole number from 1 to 10000.'],
   ['pageSize: many', 'prod.pageSize must be a whole number'],
   ['timeout: 30', 'prod.timeout must be a duration'],
@@ -128,6 +128,17 @@ test.each([
   ['prod:\n  url: http://prod\n  kerberos: {}\n  bearer: x', ':1: prod has more than one of'],
   ['prod:\n  url: http://prod\n  caFile: cert.pem', ':3: prod.caFile needs an https url.'],
   ['prod: http://prod', ':1: prod must be a mapping with the keys url,'],
+  ['a:\n  url: http://a\n  contextConf: [hunter2]', ':3: a.contextConf must map Spark settings'],
+  ['a:\n  url: http://a\n  contextConf:\n    k: {{ secrets.K }}', ':4: a.contextConf.k must be one value.'],
+  ['a:\n  url: http://a\n  contextConf: { k=hunter2: x }', ':3: a.contextConf has a key that is no'],
+  [
+    'a:\n  url: http://a\n  contextConf:\n    k: "{{ secret.K }}"',
+    ':4: a.contextConf.k names a secret in another',
+  ],
+  [
+    'a:\n  url: http://a\n  contextConf:\n    spark.executorEnv.K: "{{ secrets.K }}"',
+    ':4: a.contextConf.spark.executorEnv.K is read while a context starts',
+  ],
   ['default:\n  url: http://prod', ':1: default is also set by LIVY_URL.'],
   ['a: { url: "http://a" }\nmy cluster: { url: "http://b" }', ':2: The file must map cluster names'],
   ['- url: http://prod', ':1: The file must map cluster names'],

@@ -7,6 +7,7 @@ import { isMap, isScalar, LineCounter, parseDocument, visit, type Document } fro
 import { z } from 'zod';
 import { parseClusterUrl } from './cluster-url';
 import { Credentials, type ClusterConfig } from './config';
+import { contextSettingProblem } from './context-conf';
 import { ClusterConfigError } from './errors';
 import { readKerberos } from './kerberos/read-kerberos';
 
@@ -59,6 +60,15 @@ const clusterSchema = mapping({
     .max(MAX_PAGE_SIZE)
     .optional(),
   timeout: z.string(`is no duration. ${DURATION_HINT}`).optional(),
+  contextConf: z
+    .record(
+      z.string(),
+      z.string(
+        'must be one value. Write the whole name of a setting, and put quotes around {{ secrets.NAME }}.',
+      ),
+      'must map Spark settings to their values.',
+    )
+    .optional(),
   exposeBatchSecrets: z.stringbool('must be true or false.').optional(),
   redactionRegex: optionalText(/./, "must be the cluster's own spark.redaction.regex."),
 });
@@ -184,6 +194,12 @@ function toConfig(
     fail(['timeout'], `must be a duration from 1ms to 1h. ${DURATION_HINT}`);
   }
   if (entry.caFile !== undefined && !parsed.url.startsWith('https:')) fail(['caFile'], 'needs an https url.');
+  for (const [key, value] of Object.entries(entry.contextConf ?? {})) {
+    // It may be a whole line, with its password, so it is not quoted.
+    if (/[\s=]/.test(key)) fail(['contextConf'], 'has a key that is no Spark setting. Write name: value.');
+    const problem = contextSettingProblem(key, value);
+    if (problem) fail(['contextConf', key], problem);
+  }
   return {
     url: parsed.url,
     credentials: parsed.credentials ?? readCredentials(entry, env, fail),
@@ -196,6 +212,7 @@ function toConfig(
         : textOf(readCertificates(resolve(directory, entry.caFile)), (problem) => fail(['caFile'], problem)),
     pageSize: entry.pageSize,
     timeoutMs,
+    contextConf: entry.contextConf,
     exposeBatchSecrets: entry.exposeBatchSecrets,
     redactionRegex: entry.redactionRegex,
   };

@@ -41,6 +41,8 @@ export interface ClusterConfig {
   pageSize?: number;
   /** The deadline of one request, from the DNS lookup to the reply's last byte. */
   timeoutMs?: number;
+  /** Spark settings of its contexts, as written. */
+  contextConf?: Record<string, string>;
   /** A secret that the job kit cannot hand over may stand in a batch, where `ps` and Livy's log show it. */
   exposeBatchSecrets?: boolean;
   /** The cluster's own `spark.redaction.regex`, which a batch without the kit has no way to read. */

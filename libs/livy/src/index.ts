@@ -2,6 +2,7 @@ export { LivyClient } from './client';
 export type { CreateSessionResult, PostStatementResult, SubmitResult } from './client';
 export { clustersOf, readClusters } from './clusters';
 export { Credentials, type ClusterConfig } from './config';
+export { contextSettingProblem, isReadAtStart, SECRET_TAG } from './context-conf';
 export { ClusterConfigError, LivyError } from './errors';
 export { isFinalState } from './protocol';
 export type {

@@ -1,5 +1,6 @@
+import { prepareScript } from '@flintwheel/sql';
 import { outputsUsedBy, paramsFromMessage, ParamsError, parseParams, RenderError } from '.';
-import { renderBatch, renderChecks, renderPathInput, renderSql, renderWebhook } from '.';
+import { renderBatch, renderChecks, renderPathInput, renderSql, renderWebhook, secretNames } from '.';
 import { complaints, pipeline, read, scope, withJob } from './test-support/definitions';
 
 const NAMES = `params:
@@ -102,8 +103,8 @@ describe('secrets', () => {
     'file: x, queue: "{{ key }}"',
     'file: x, conf: { spark.driver.extraJavaOptions: "-Dk={{ key }}" }',
     'file: x, conf: { spark.app.name: "{{ key }}" }',
-    'sql: "SELECT {{ key }}"',
-    'sql: "SELECT :indirect"',
+    'sql: "SELECT 1", conf: { spark.job.description: "{{ key }}" }',
+    'sql: "SELECT 1", checks: [{ table: t, where: "a = {{ key }}", rules: [{ notNull: a }] }]',
     'file: x, checks: [{ table: t, where: "a = :key", rules: [{ notNull: a }] }]',
   ])('are refused in { %s }', (fields) =>
     expectOnly(withJob(fields, NAMES), /^2: The secret KEY would show/),
@@ -141,6 +142,23 @@ describe('secrets', () => {
       'spark.my.secret': 'value-of-KEY',
     });
   });
+
+  test("reach a SQL job's script and conf as text, once it is split", () => {
+    const fields = `sql: "SELECT {{ key }}; SELECT 'a{{ key }}', :indirect", conf: { my.login: "{{ indirect }}" }`;
+    const def = read(withJob(fields, NAMES));
+    const { sql, values, conf, marks } = renderSql(def, def.jobs[0], scope({ params: parseParams(def, {}) }));
+    expect(marks.fill(prepareScript(sql, values), conf, () => 'x;y')).toMatchObject({
+      statements: [{ sql: "SELECT 'x;y'" }, { sql: "SELECT 'ax;y', 'k=x;y'" }],
+      conf: { 'my.login': 'k=x;y' },
+    });
+    expect(secretNames(read(withSql('SELECT :indirect')))).toEqual(['KEY']);
+  });
+
+  test.each([
+    ['SELECT * FROM t_{{ key }}', /has a secret in a name/],
+    ['SET a = {{ key }}', /has a secret in SET/],
+    ['SELECT {{ key | upcase }}', /could not be masked/],
+  ])('are refused in the SQL %s', (sql, pattern) => expectOnly(withSql(sql), pattern));
 
   test('name their variable when unset', () => {
     const text = withJob('file: x, conf: { spark.a: "{{ secrets.UNSET }}" }');

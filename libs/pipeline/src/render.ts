@@ -1,6 +1,6 @@
 /** Fills in a definition's templates at launch. Every failure is a RenderError of one sentence. */
 import { checksSchema, type TableCheck } from '@flintwheel/checks';
-import type { SqlValues } from '@flintwheel/sql';
+import { SecretMarks, type SqlValues } from '@flintwheel/sql';
 import type { BatchJob, Definition, Job, LivyBatchFields, Params, ParamSpec } from './definition';
 import type { PathInput, Scope, SqlJob, TopicTrigger } from './definition';
 import { RenderError } from './errors';
@@ -105,7 +105,7 @@ function sqlRenderer(names: Names, scope: Scope) {
   const renderSqlText = (label: string, template: string) => {
     const sql = renderer.render(label, template, bind);
     for (const { name } of markersIn(sql)) {
-      if (values.has(name) || vars.reach.get(name)?.secrets.size !== 0) continue;
+      if (values.has(name) || !vars.reach.has(name)) continue;
       renderer.render(`:${name}`, `{{ ${name} | ${BIND_FILTERS.bare} }}`, (value) => bindAs(name, value));
     }
     return sql;
@@ -113,18 +113,22 @@ function sqlRenderer(names: Names, scope: Scope) {
   return { renderer, renderSqlText, values: () => Object.fromEntries(values) };
 }
 
-/** `values` has every parameter, and the vars that the SQL names. */
+/** `values` has every parameter, and the vars that the SQL names. Each secret is left to `marks` to fill in. */
 export function renderSql(
   def: Definition,
   job: SqlJob,
   scope: Scope,
-): { sql: string; conf: Record<string, string>; values: SqlValues } {
-  const { renderer, renderSqlText, values } = sqlRenderer(def, scope);
-  return { sql: renderSqlText('sql', job.sql), conf: renderConf(renderer, job), values: values() };
+): { sql: string; conf: Record<string, string>; values: SqlValues; marks: SecretMarks } {
+  const marks = new SecretMarks();
+  const { renderer, renderSqlText, values } = sqlRenderer(def, {
+    ...scope,
+    secret: (name) => marks.markFor(name),
+  });
+  return { sql: renderSqlText('sql', job.sql), conf: renderConf(renderer, job), values: values(), marks };
 }
 
 export function renderChecks(def: Names, job: Pick<Job, 'checks'>, scope: Scope): RenderedChecks {
-  const { renderer, renderSqlText, values } = sqlRenderer(def, scope);
+  const { renderer, renderSqlText, values } = sqlRenderer(def, { ...scope, secret: EMPTY_SCOPE.secret });
   let hadTemplates = false;
   const checks = mapCheckTexts(job.checks, (text, path, isSql) => {
     hadTemplates ||= hasLiquid(text);

@@ -1,6 +1,7 @@
 /** Where a secret may go, and how Spark is told to hide it. */
 import type { Definition } from './definition';
-import { reachOf } from './templates/reach';
+import { reachOf, varsOf } from './templates/reach';
+import { markersIn, maskTags } from './templates/sql-text';
 
 const REDACTION_KEY = 'spark.redaction.regex';
 const SPARK_DEFAULT_REDACTION = '(?i)secret|password|token|access[.]?key';
@@ -13,7 +14,9 @@ const SHOWN_SETTINGS = new RegExp(
     String.raw`submit|pyspark|redaction|yarn\.(tags|queue|dist|jars|archive)|job\.description)(\.|$)`,
 );
 
-export const canHoldSecret = (key: string): boolean => key.startsWith('spark.') && !SHOWN_SETTINGS.test(key);
+/** A SQL job's session also takes Hadoop's settings, which have no prefix. */
+export const canHoldSecret = (key: string, isSql: boolean): boolean =>
+  (isSql || key.startsWith('spark.')) && !SHOWN_SETTINGS.test(key);
 
 /**
  * Spark hides a setting if its pattern is found in the key or the value. Ours has no anchors, so it also
@@ -29,10 +32,15 @@ export function withRedaction(conf: Record<string, string>, secretKeys: string[]
   return { ...conf, [REDACTION_KEY]: patterns.join('|') };
 }
 
+/** The templates of the vars that SQL names as `:name`. */
+const varsNamedIn = (def: Definition, sql: string): string[] =>
+  markersIn(maskTags(sql)).flatMap(({ name }) => varsOf(def).templates.get(name) ?? []);
+
 export function secretNames(def: Definition): string[] {
   const templates = new Set([
     def.alerts?.webhook ?? '',
     ...def.jobs.flatMap((job) => Object.values(job.conf)),
+    ...def.jobs.flatMap((job) => (job.kind === 'sql' ? [job.sql, ...varsNamedIn(def, job.sql)] : [])),
   ]);
   return [...new Set([...templates].flatMap((template) => [...reachOf(def, template).secrets]))].sort();
 }

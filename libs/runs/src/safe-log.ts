@@ -11,7 +11,11 @@ export function safeLog(
   secrets: Secrets,
   credentials: string[],
 ): string {
-  const confOnly = { ...definition, alerts: undefined };
+  const confOnly = {
+    ...definition,
+    alerts: undefined,
+    jobs: definition.jobs.filter(({ kind }) => kind !== 'sql'),
+  };
   const unknown = secretNames(confOnly).find((name) => secrets.get(name) === undefined);
   if (unknown !== undefined) {
     return `The log is withheld, as it may hold a secret that cannot be masked. Set ${SECRET_PREFIX}${unknown} on every service.`;

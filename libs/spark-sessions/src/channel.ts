@@ -1,9 +1,11 @@
 // Carries a process's messages to one runtime. Those that wait share the next Livy statement, so
 // Livy's one thread and its memory of 100 statements are enough for any number of sessions.
 import type { LivyClient } from '@flintwheel/livy';
-import type { Operations } from './protocol';
+import { SparkError } from './errors';
+import type { Operations, Sealed } from './protocol';
 import { contextLost, evaluate } from './repl';
 import { exchangeCode } from './runtime-code';
+import { seal } from './seal';
 
 const MAX_REQUEST_CHARACTERS = 4_000_000;
 
@@ -16,6 +18,7 @@ interface Waiting {
 export class Channel {
   private readonly waiting: Waiting[] = [];
   private busy = false;
+  private contextKey?: string;
 
   constructor(
     private readonly livy: LivyClient,
@@ -32,6 +35,16 @@ export class Channel {
       this.waiting.push({ json: JSON.stringify({ op, ...message }), resolve, reject });
       if (!this.busy) void this.drain();
     });
+  }
+
+  /** Throws SparkError. */
+  async seal(content: object): Promise<Sealed> {
+    this.contextKey ??= (await this.send('greet', { wantsKey: true })).key;
+    if (this.contextKey) return seal(this.contextKey, content);
+    throw new SparkError(
+      'sql',
+      'The Spark context is of an earlier release, which cannot keep a secret. Upgrade heartbeat-keeper, and run this again.',
+    );
   }
 
   private async drain(): Promise<void> {

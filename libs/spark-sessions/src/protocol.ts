@@ -1,5 +1,5 @@
 // What runtime/flintwheel_runtime/host.py takes and answers. Every message is safe to send again.
-import type { ScriptStatement } from '@flintwheel/sql';
+import type { ScriptStatement, Secrecy } from '@flintwheel/sql';
 
 export type Task =
   | ({
@@ -28,6 +28,16 @@ export interface Opening {
   /** Its steps follow each other, and each lists files afresh. */
   script: boolean;
   conf: Record<string, string>;
+  /** With it, all that the session is sent is sealed. */
+  secrecy?: Secrecy;
+}
+
+/** JSON that only one context can read. The parts are base64. */
+export interface Sealed {
+  /** The sender's public key. */
+  key: string;
+  nonce: string;
+  data: string;
 }
 
 export type Need = { number: number } & ({ tables: string[] } | { jars: string[] });
@@ -59,13 +69,18 @@ export interface Inspection {
 }
 
 export interface Operations {
-  greet: { takes: object; gives: object };
+  /** An earlier release's runtime has no key. */
+  greet: { takes: { wantsKey?: boolean }; gives: { key?: string } };
+  /** The context's settings that hold secrets, as `{conf, secrecy}`. It keeps the first, and compares the later. */
+  configure: { takes: { sealed: Sealed }; gives: { same: boolean } };
   run: {
     takes: {
       seat: string;
       step: number;
       task?: Task;
       opening?: Opening & { carried: unknown };
+      /** `task` and `opening`. */
+      sealed?: Sealed;
       /** The number of a need that has been met. */
       permit?: number;
     };

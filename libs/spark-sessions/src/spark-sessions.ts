@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Database } from '@flintwheel/database';
 import type { ClusterConfig } from '@flintwheel/livy';
 import { describeError, type Runtime } from '@flintwheel/service';
-import { type ScriptStatement, variablesIn } from '@flintwheel/sql';
+import { type ScriptStatement, type Secrecy, variablesIn } from '@flintwheel/sql';
 import { Clusters } from './clusters';
 import { SparkError } from './errors';
 import type { Task } from './protocol';
@@ -21,6 +21,8 @@ export interface Script {
   /** The statements are the seat's steps from this one on. */
   firstStep: number;
   conf: Record<string, string>;
+  /** The secrets in the statements and in `conf`. */
+  secrecy?: Secrecy;
   /** Of the last statement. Without it, only a result of exactly one row is given. */
   maxRows?: number;
   /** Stops the waiting, and not the work. */
@@ -71,6 +73,7 @@ export class SparkSessions {
     statements,
     firstStep,
     conf,
+    secrecy,
     maxRows,
     signal,
   }: Script): Promise<QueryResult | undefined> {
@@ -81,7 +84,13 @@ export class SparkSessions {
       const variables = [...new Set(variablesIn(sql).map(({ reference }) => reference))];
       const task: Task = { kind: 'sql', sql, needsEscapes, variables, maxRows: maxRows ?? 1, toTheEnd };
       try {
-        result = await this.steps.run(seatId, { script: true, conf }, firstStep + index, task, signal);
+        result = await this.steps.run(
+          seatId,
+          { script: true, conf, secrecy },
+          firstStep + index,
+          task,
+          signal,
+        );
       } catch (error) {
         if (!(error instanceof SparkError) || error.kind !== 'sql' || statements.length === 1) throw error;
         throw new SparkError('sql', `Statement ${index + 1}, on line ${line}: ${error.message}`);
@@ -91,7 +100,7 @@ export class SparkSessions {
   }
 
   private async withSeat<T>(
-    { conf = {}, signal: given, ...target }: SessionOptions,
+    { conf = {}, secrecy, signal: given, ...target }: SessionOptions,
     use: (run: (task: Task) => Promise<unknown>) => Promise<T>,
   ): Promise<T> {
     given?.throwIfAborted();
@@ -103,7 +112,7 @@ export class SparkSessions {
     await this.seats.take(id, target, {});
     this.leased.add(id);
     try {
-      return await use((task) => this.steps.run(id, { script: false, conf }, step++, task, signal));
+      return await use((task) => this.steps.run(id, { script: false, conf, secrecy }, step++, task, signal));
     } finally {
       ended.abort(new SparkError('sql', 'The session has ended.'));
       this.leased.delete(id);

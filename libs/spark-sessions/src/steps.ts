@@ -179,10 +179,10 @@ export class Steps {
     const work = workName(seat.id, step);
     let poll = poller(signal);
     let mayHoldTurn = false;
+    const order = { task, opening: { ...opening, carried: seat.carried } };
     let status = await channel.send('run', {
       ...which,
-      task,
-      opening: { ...opening, carried: seat.carried },
+      ...(opening.secrecy ? { sealed: await channel.seal(order) } : order),
     });
     while (status.state === 'running' || status.state === 'waiting') {
       const need = status.state === 'waiting' ? status.need : undefined;

@@ -1,3 +1,5 @@
+import type { Secrecy } from '@flintwheel/sql';
+
 /** Contexts are pooled by these. */
 export interface Target {
   cluster: string;
@@ -8,6 +10,8 @@ export interface Target {
 export interface SessionOptions extends Target {
   /** Session settings, such as `spark.sql.session.timeZone`. */
   conf?: Record<string, string>;
+  /** The secrets in `conf`. */
+  secrecy?: Secrecy;
   /** Stops the session's Spark work; the pending call rejects with the signal's reason. */
   signal?: AbortSignal;
 }

@@ -11,5 +11,7 @@ export {
   type SqlValues,
   takeStatements,
 } from './script';
+export { findMisplacedSecret, type Secrecy, SecretMarks } from './secret-marks';
+export { ownStoreClients, storeSchemesOf } from './stores';
 export { type Token, tokenize, tokensByStatement } from './tokens';
 export { findUnsetVariable, variablesIn } from './variables';

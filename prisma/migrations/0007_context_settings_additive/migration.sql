@@ -1,1 +1,1 @@
-SELECT 1;
+ALTER TABLE "contexts" ADD COLUMN "conf_hash" TEXT;

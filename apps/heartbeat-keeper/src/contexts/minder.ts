@@ -10,7 +10,8 @@ import {
   type SparkSessions,
 } from '@flintwheel/spark-sessions';
 import { deleteUnneededCopies, recordNeededJars } from '../jars/copies';
-import { drain } from './retire';
+import type { ClusterConfs } from './cluster-confs';
+import { drain, RECONFIGURED } from './retire';
 import type { ContextSettings } from './settings';
 
 export class Minder {
@@ -21,6 +22,7 @@ export class Minder {
     private readonly db: Database,
     private readonly spark: SparkSessions,
     private readonly settings: ContextSettings,
+    private readonly confs: ClusterConfs,
   ) {}
 
   async visit(context: Context, bootId: string): Promise<void> {
@@ -28,6 +30,9 @@ export class Minder {
     const startMs = this.silentSinceMs.get(channel) ?? performance.now();
     this.silentSinceMs.delete(channel);
     try {
+      // An earlier release's runtime has no settings to compare, and is drained for its age.
+      if (context.confHash && !context.draining && !(await this.confs.giveSecrets(context, bootId)))
+        await drain(this.db, context.id, RECONFIGURED);
       await this.tidy(context, channel);
     } catch (error) {
       if (error instanceof SparkError && error.kind === 'context-lost')

@@ -1,10 +1,19 @@
 // Starts, minds and deletes the contexts, each apart, so that one that hangs delays no other. One
 // keeper leads to save work; every change is guarded by state, so two leaders do no harm.
 import { type Context, type Database, Lease, loopWhileWork, Prisma } from '@flintwheel/database';
+import type { ClusterConfig } from '@flintwheel/livy';
 import { describeError, type Runtime } from '@flintwheel/service';
 import { contextName, readInstaller, SparkError, type SparkSessions } from '@flintwheel/spark-sessions';
+import { ClusterConfs } from './cluster-confs';
 import { Minder } from './minder';
-import { drainOutdated, endIdle, markDeleted, prune, releaseOwnerlessSeats } from './retire';
+import {
+  drainOutdated,
+  drainReconfigured,
+  endIdle,
+  markDeleted,
+  prune,
+  releaseOwnerlessSeats,
+} from './retire';
 import type { ContextSettings } from './settings';
 import { Starter } from './starter';
 
@@ -24,18 +33,20 @@ export class ContextPool {
   private readonly tendings = new Map<string, Tending>();
   private readonly starter: Starter;
   private readonly minder: Minder;
+  private readonly confs: ClusterConfs;
   private readonly runtimeVersion: string;
 
   constructor(
     private readonly runtime: Runtime,
     private readonly db: Database,
     private readonly spark: SparkSessions,
-    private readonly settings: ContextSettings,
+    private readonly settings: ContextSettings & { clusters: ReadonlyMap<string, ClusterConfig> },
   ) {
     const installer = readInstaller(settings.FLINTWHEEL_JAR_STORE);
     this.runtimeVersion = installer.version;
-    this.starter = new Starter(runtime, db, settings, installer);
-    this.minder = new Minder(db, spark, settings);
+    this.confs = new ClusterConfs(runtime, spark, settings.FLINTWHEEL_CONTEXT_CONF, settings.clusters);
+    this.starter = new Starter(runtime, db, settings, installer, this.confs);
+    this.minder = new Minder(db, spark, settings, this.confs);
     const lease = new Lease(runtime, db, 'contexts');
     runtime.onStop(async () => {
       if (await lease.hold()) await this.stopIdle();
@@ -64,6 +75,7 @@ export class ContextPool {
     if (contexts.length === 0) return;
     for (const context of contexts) this.tendIfDue(context);
     await drainOutdated(this.db, this.settings.FLINTWHEEL_CONTEXT_MAX_AGE, this.runtimeVersion);
+    await drainReconfigured(this.db, this.confs.hashes());
     await endIdle(this.db, this.settings.FLINTWHEEL_CONTEXT_IDLE_TIMEOUT);
   }
 
@@ -104,10 +116,13 @@ export class ContextPool {
     this.runtime.log.info('a Spark context has ended', { context: contextName(id), reason: context.reason });
   }
 
-  /** Without the cluster's settings this keeper can only tell those who wait. */
+  /** Without the cluster's settings or their secrets, this keeper can only tell those who wait. */
   private async livyOf({ id, cluster, postedAt }: Context) {
     try {
-      return this.spark.clusters.livy(cluster);
+      const livy = this.spark.clusters.livy(cluster);
+      const { problem } = this.confs.of(cluster);
+      if (problem && !postedAt) throw new SparkError('sql', problem);
+      return livy;
     } catch (error) {
       if (postedAt || !(error instanceof SparkError)) throw error;
       const reason = `heartbeat-keeper cannot start a Spark context. ${error.message}`;

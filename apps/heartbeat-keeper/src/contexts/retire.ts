@@ -2,6 +2,8 @@
 import { type Database, storableText } from '@flintwheel/database';
 import { withPlacementLock } from '@flintwheel/spark-sessions';
 
+export const RECONFIGURED = 'Its settings have changed.';
+
 export async function releaseOwnerlessSeats(db: Database): Promise<void> {
   await db.$executeRaw`
     WITH released AS (
@@ -31,6 +33,14 @@ export async function drainOutdated(db: Database, maxAgeMs: number, runtime: str
       AND (runtime <> ${runtime} OR posted_at < now() - ${maxAgeMs}::float8 * interval '1 millisecond')`;
 }
 
+/** `hashes` has each cluster's settings as they are now. */
+export async function drainReconfigured(db: Database, hashes: Record<string, string>): Promise<void> {
+  await db.$executeRaw`
+    UPDATE contexts SET draining = true, reason = ${RECONFIGURED}
+    WHERE deleted_at IS NULL AND state = 'ready' AND NOT draining
+      AND conf_hash <> (${JSON.stringify(hashes)}::jsonb ->> cluster)`;
+}
+
 export async function endIdle(db: Database, idleMs: number): Promise<void> {
   await withPlacementLock(
     db,
@@ -50,12 +60,22 @@ export async function markDeleted(db: Database, id: string): Promise<void> {
     UPDATE contexts SET deleted_at = now() WHERE id = ${id}::uuid AND deleted_at IS NULL`;
 }
 
-/** A job's seat stays while its attempt could still be taken up again. */
-export async function prune(db: Database): Promise<void> {
-  await db.$executeRaw`
-    DELETE FROM seats WHERE released_at < now() - interval '1 day'
-      AND NOT EXISTS (SELECT FROM attempts WHERE attempts.id = attempt_id AND ended_at IS NULL)`;
-  await db.$executeRaw`
-    DELETE FROM contexts WHERE deleted_at < now() - interval '1 day'
-      AND NOT EXISTS (SELECT FROM seats WHERE context_id = contexts.id)`;
+const PRUNED_AT_ONCE = 1000;
+
+/**
+ * Gives 0, as its loop's pause, while there may be more. A job's seat stays while its attempt could still
+ * be taken up again.
+ */
+export async function prune(db: Database): Promise<number | undefined> {
+  const seats = await db.$executeRaw`
+    DELETE FROM seats WHERE id = ANY(ARRAY(
+      SELECT id FROM seats WHERE released_at < now() - interval '1 day'
+        AND NOT EXISTS (SELECT FROM attempts WHERE attempts.id = attempt_id AND ended_at IS NULL)
+      LIMIT ${PRUNED_AT_ONCE} FOR UPDATE SKIP LOCKED))`;
+  const contexts = await db.$executeRaw`
+    DELETE FROM contexts WHERE id = ANY(ARRAY(
+      SELECT id FROM contexts WHERE deleted_at < now() - interval '1 day'
+        AND NOT EXISTS (SELECT FROM seats WHERE context_id = contexts.id)
+      LIMIT ${PRUNED_AT_ONCE} FOR UPDATE SKIP LOCKED))`;
+  return Math.max(seats, contexts) === PRUNED_AT_ONCE ? 0 : undefined;
 }

@@ -1,3 +1,4 @@
+import { contextSettingProblem } from '@flintwheel/livy';
 import { durationSetting, type SettingsOf, wholeNumberSetting } from '@flintwheel/service';
 import { z } from 'zod';
 
@@ -22,7 +23,13 @@ export const contextSettings = {
         z.union([z.string(), z.number(), z.boolean()], CONF_HINT).transform(String),
         CONF_HINT,
       ),
-    ),
+    )
+    .superRefine((conf, context) => {
+      for (const [key, value] of Object.entries(conf)) {
+        const problem = contextSettingProblem(key, value);
+        if (problem) context.addIssue(`sets ${key}, which ${problem}`);
+      }
+    }),
   FLINTWHEEL_CONTEXTS_PER_POOL: wholeNumberSetting(1, 1000).default(8),
   FLINTWHEEL_LAUNCH_GRACE: durationSetting('60s'),
   FLINTWHEEL_CONTEXT_START_TIMEOUT: durationSetting('10m'),

@@ -13,6 +13,8 @@ import {
   SparkError,
   withPlacementLock,
 } from '@flintwheel/spark-sessions';
+import type { ClusterConfs } from './cluster-confs';
+import { RECONFIGURED } from './retire';
 import type { ContextSettings } from './settings';
 
 /** Livy ends a context that nobody has called for this long, should all keepers be gone for good. */
@@ -21,21 +23,13 @@ const LOG_LINES_QUOTED = 5;
 /** Stack frames, Livy's headings, and routine lines. */
 const LOG_NOISE = /^\s|^$|^stdout: $|^.{0,40}\b(INFO|WARN)\b/;
 
-const DEFAULT_CONF = {
-  // Otherwise INSERT OVERWRITE wipes the partitions that it does not write.
-  'spark.sql.sources.partitionOverwriteMode': 'dynamic',
-  'spark.hadoop.hive.exec.dynamic.partition.mode': 'nonstrict',
-  'spark.scheduler.mode': 'FAIR',
-  'spark.yarn.maxAppAttempts': '1',
-};
-
 /** Livy's words for a Python that it cannot start, and Python's for code that is too new for it. */
 const UNFIT_PYTHON = /\b(InterpreterError|SyntaxError)\b/;
 
 /** The setting is not sent unasked, since it would win over the Python that the cluster has chosen. */
 const withPythonRemedy = (cause: string): string =>
   UNFIT_PYTHON.test(cause)
-    ? `${cause}. Its driver needs Python 3.8 or later, and Livy may know only \`python\`. Set spark.pyspark.python, to python3 for example, in spark-defaults.conf or FLINTWHEEL_CONTEXT_CONF.`
+    ? `${cause}. Its driver needs Python 3.8 or later, and Livy may know only \`python\`. Set spark.pyspark.python, to python3 for example, in spark-defaults.conf, contextConf or FLINTWHEEL_CONTEXT_CONF.`
     : cause;
 
 export class Starter {
@@ -44,6 +38,7 @@ export class Starter {
     private readonly db: Database,
     private readonly settings: ContextSettings,
     private readonly installer: RuntimeInstaller,
+    private readonly confs: ClusterConfs,
   ) {}
 
   async post(livy: LivyClient, context: Context): Promise<void> {
@@ -62,7 +57,8 @@ export class Starter {
   }
 
   /** `startingMs` is by the database's clock. */
-  async watch(livy: LivyClient, { id }: Context, startingMs: number): Promise<void> {
+  async watch(livy: LivyClient, context: Context, startingMs: number): Promise<void> {
+    const { id } = context;
     const session = await livy.getSession(contextName(id));
     const timeoutMs = this.settings.FLINTWHEEL_CONTEXT_START_TIMEOUT;
     if (session && isFinalState(session.state))
@@ -70,7 +66,7 @@ export class Starter {
     let cause = session ? `Livy says that it is ${session.state}.` : 'Livy does not have it.';
     if (session?.state === 'idle' || session?.state === 'busy') {
       try {
-        return await this.install(livy, id);
+        return await this.install(livy, context);
       } catch (error) {
         if (!(error instanceof SparkError)) throw error;
         cause = error.message;
@@ -84,13 +80,18 @@ export class Starter {
       await this.fail(livy, id, 'Livy does not have it: the request was lost, or Livy was restarted.');
   }
 
-  private async install(livy: LivyClient, id: string): Promise<void> {
+  private async install(livy: LivyClient, context: Context): Promise<void> {
+    const { id } = context;
     // Livy knows the application's id only on YARN and Kubernetes.
     const reply = await evaluate(livy, id, this.installer.code);
     const { bootId, appId } = JSON.parse(reply) as { bootId: string; appId: string };
+    // If its settings changed while it started, those who wait for it move to another.
+    const [state, reason] = (await this.confs.giveSecrets(context, bootId))
+      ? ['ready', null]
+      : ['ended', RECONFIGURED];
     await this.db.$executeRaw`
-      UPDATE contexts SET state = 'ready', reason = NULL, boot_id = ${bootId}, app_id = ${appId},
-        runtime = ${this.installer.version}, seen_at = now(), used_at = now()
+      UPDATE contexts SET state = ${state}::context_state, reason = ${reason}, boot_id = ${bootId},
+        app_id = ${appId}, runtime = ${this.installer.version}, seen_at = now(), used_at = now()
       WHERE id = ${id}::uuid AND state = 'starting'`;
   }
 
@@ -119,7 +120,8 @@ export class Starter {
       });
       if (others.length < limit) {
         const claimed = await tx.$executeRaw`
-          UPDATE contexts SET state = 'starting', posted_at = now() WHERE id = ${id}::uuid AND state = 'requested'`;
+          UPDATE contexts SET state = 'starting', posted_at = now(), conf_hash = ${this.confs.of(cluster).hash}
+          WHERE id = ${id}::uuid AND state = 'requested'`;
         return claimed === 1;
       }
       const empty = others.find(({ seats }) => seats.length === 0);
@@ -130,7 +132,7 @@ export class Starter {
     });
   }
 
-  private requestFor({ id, proxyUser, queue }: Context): SessionRequest {
+  private requestFor({ id, cluster, proxyUser, queue }: Context): SessionRequest {
     return {
       name: contextName(id),
       kind: 'pyspark',
@@ -138,10 +140,9 @@ export class Starter {
       queue: queue ?? undefined,
       heartbeatTimeoutInSecond: ORPHAN_SECONDS,
       conf: {
-        ...DEFAULT_CONF,
         // Livy gives up on a driver after 90 seconds, which a busy queue outlasts.
         'livy.rsc.server.connect.timeout': `${this.settings.FLINTWHEEL_CONTEXT_START_TIMEOUT}ms`,
-        ...this.settings.FLINTWHEEL_CONTEXT_CONF,
+        ...this.confs.of(cluster).open,
       },
     };
   }

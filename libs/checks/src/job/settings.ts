@@ -1,5 +1,6 @@
 // Sorts a job's settings. Its checks take those that say where data is and how it is stored. They take none
-// that says what SQL means, such as ANSI mode, and none that holds a secret, as Livy shows what a session is sent.
+// that says what SQL means, such as ANSI mode, and none of a batch job that holds a secret.
+import { ownStoreClients } from '@flintwheel/sql';
 import { SESSION_SETTINGS } from '../spark';
 import { listSome } from '../wording';
 import { CLOSED_CATALOG, type JobView, type Settings } from './view';
@@ -27,7 +28,6 @@ const CATALOG = /^spark\.sql\.catalog\.([^.]+)/;
 const STORE = /^fs\.([^.]+)\./;
 const CREDENTIAL = /secret|password|token|credential|key|user|auth|sas/i;
 const LOCATES_DATA = /^(spark\.(sql|wap)\.|fs\.defaultFS$|fs\.s3a\.(bucket\..+\.)?endpoint$)/;
-const AZURE_SCHEMES = ['abfs', 'abfss', 'wasb', 'wasbs'];
 
 const isOfData = (key: string) =>
   key.startsWith('spark.sql.') ? SQL_SETTINGS_OF_DATA.test(key) : !APPLICATION_SETTINGS.test(key);
@@ -49,16 +49,6 @@ export const catalogsIn = (conf: Settings): string[] => [
   ...new Set(Object.keys(conf).flatMap((key) => CATALOG.exec(key)?.[1] ?? [])),
 ];
 
-/** Hadoop keeps one client for each store, which would ignore these settings or lend them to other sessions. */
-function ownClients(keys: string[]): Settings {
-  const schemes = keys.flatMap((key) => STORE.exec(key)?.[1] ?? []);
-  return Object.fromEntries(
-    schemes
-      .flatMap((scheme) => (scheme === 'azure' ? AZURE_SCHEMES : scheme))
-      .map((scheme) => [`fs.${scheme}.impl.disable.cache`, 'true']),
-  );
-}
-
 /** `secretKeys` are those whose values hold a secret. Only a batch job can have its own metastore. */
 export function viewOfSettings(
   settings: Settings,
@@ -77,7 +67,7 @@ export function viewOfSettings(
       // Spark refuses those of its own application settings that the pattern above does not name.
       'spark.sql.legacy.setCommandRejectsSparkCoreConfs': 'false',
       ...Object.fromEntries(taken),
-      ...ownClients(taken.map(([key]) => key)),
+      ...ownStoreClients(taken.map(([key]) => key)),
       ...SESSION_SETTINGS,
     },
     statements: [],
@@ -91,13 +81,13 @@ export function viewOfSettings(
 
   if (withheld.length > 0) {
     view.hints.push(
-      `checks are not given the secret in ${listSome(withheld, 3)}, so set that in FLINTWHEEL_CONTEXT_CONF`,
+      `checks are not given the secret in ${listSome(withheld, 3)}, so set that in contextConf or FLINTWHEEL_CONTEXT_CONF`,
     );
   }
   for (const key of secretKeys.filter((it) => isOfData(it) && LOCATES_DATA.test(it) && !isCredential(it))) {
     const reason =
       `the job's ${key} holds a secret, which checks are not given, so they cannot find its data;` +
-      ' keep only the login secret, in a setting of its own, and give contexts one in FLINTWHEEL_CONTEXT_CONF';
+      ' keep only the login secret, in a setting of its own, and give contexts one in contextConf or FLINTWHEEL_CONTEXT_CONF';
     const catalog = CATALOG.exec(key);
     if (catalog?.[1]) {
       view.closedCatalogs[catalog[1]] = reason;
@@ -113,7 +103,7 @@ export function viewOfSettings(
   }
   if (isBatch && settings['spark.sql.extensions']) {
     view.hints.push(
-      "if it needs the job's spark.sql.extensions, set them and their jars in FLINTWHEEL_CONTEXT_CONF",
+      "if it needs the job's spark.sql.extensions, set them and their jars in contextConf or FLINTWHEEL_CONTEXT_CONF",
     );
   }
   return view;

@@ -9,7 +9,7 @@ export interface Jar {
   name: string;
 }
 
-/** What a session needs in order to see tables as a job saw them. It holds no secret. */
+/** What a session needs in order to see tables as a job saw them. It holds no secret of a batch job. */
 export interface JobView {
   /** For the session's opening. */
   conf: Settings;

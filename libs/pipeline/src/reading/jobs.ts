@@ -129,7 +129,7 @@ class JobReader {
           'Remove it, or use a batch job.',
         );
       }
-      this.use(this.templates.check(path, value, !isSql && canHoldSecret(key) ? 'conf' : 'job'));
+      this.use(this.templates.check(path, value, canHoldSecret(key, isSql) ? 'conf' : 'job'));
     }
     return conf;
   }

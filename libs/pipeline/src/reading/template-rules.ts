@@ -7,7 +7,7 @@ import { reachOf, reachOfReferences, referencesIn, varsOf, type Names, type Reac
 import { bindFreeValues, markersIn, maskTags } from '../templates/sql-text';
 import { trial } from './trial';
 
-export type Place = 'constant' | 'var' | 'job' | 'conf' | 'sql' | 'input' | 'webhook' | 'trigger';
+export type Place = 'constant' | 'var' | 'job' | 'conf' | 'sql' | 'script' | 'input' | 'webhook' | 'trigger';
 type Kind = 'params' | 'run' | 'jobs' | 'secrets' | 'event';
 
 const VISIBLE: Record<Place, Kind[]> = {
@@ -16,6 +16,7 @@ const VISIBLE: Record<Place, Kind[]> = {
   conf: ['params', 'run', 'jobs', 'secrets'],
   job: ['params', 'run', 'jobs'],
   sql: ['params', 'run', 'jobs'],
+  script: ['params', 'run', 'jobs', 'secrets'],
   input: ['params'],
   webhook: ['secrets'],
   trigger: ['event'],
@@ -84,7 +85,7 @@ function placeComplaint(name: string, reach: Reach, place: Place): Complaint | u
   if (hidden('secrets', reach.secrets.size > 0)) {
     return {
       message: `The secret ${list([...reach.secrets])} would show here in Spark's UI, in ps or in logs.`,
-      remedy: "Pass it in a batch job's conf, under a key of your own such as spark.myapp.secret.",
+      remedy: "Pass it in the job's conf, under a key of your own such as spark.myapp.secret.",
     };
   }
   if (
@@ -132,7 +133,7 @@ function shadowedNames(names: Names, source: string): Finding[] {
     }));
 }
 
-function judgeSql(names: Names, source: string): Verdict {
+function judgeSql(names: Names, source: string, place: Place): Verdict {
   const { sql, rest } = bindFreeValues(source, (tag) => reachOf(names, tag).free);
   const findings: Finding[] = (referencesIn(rest) ?? referencesIn(source) ?? [])
     .filter((reference) => reachOfReferences(names, [reference]).free)
@@ -147,7 +148,7 @@ function judgeSql(names: Names, source: string): Verdict {
   for (const { name, offset } of markersIn(maskTags(source))) {
     const reach = varsOf(names).reach.get(name);
     const complaint = known.has(name)
-      ? reach && placeComplaint(name, reach, 'sql')
+      ? reach && placeComplaint(name, reach, place)
       : {
           message: `:${name} is neither a parameter nor a var.`,
           remedy: suggest(name, known, 'Declare it under params or vars.'),
@@ -177,7 +178,7 @@ export function judgeTemplate(names: Names, source: string, place: Place): Verdi
     const failure = findings.length === 0 && trial(names, source);
     if (failure) findings.push({ ...failure, offset: 0 });
   }
-  const sql = place === 'sql' ? judgeSql(names, source) : undefined;
+  const sql = place === 'sql' || place === 'script' ? judgeSql(names, source, place) : undefined;
   return {
     template: sql?.template ?? source,
     findings: [...findings, ...(sql?.findings ?? [])],

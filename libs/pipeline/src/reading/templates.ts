@@ -48,8 +48,8 @@ export class Templates {
 
   /** For a SQL job, whose `conf` may give it variables. */
   judgeScript(text: string, confKeys: string[]): Verdict {
-    const verdict = this.judge(text, 'sql');
-    return { ...verdict, findings: [...verdict.findings, ...judgeScript(text, confKeys)] };
+    const verdict = this.judge(text, 'script');
+    return { ...verdict, findings: [...verdict.findings, ...judgeScript(this.names, text, confKeys)] };
   }
 
   report(path: Path, text: string, findings: Finding[]): void {

@@ -108,7 +108,7 @@ function check(judge: (text: string) => boolean): void {
   expect(accepted).toBeGreaterThan(options.numRuns / 20);
 }
 
-test('a free value never becomes SQL text, and no secret reaches SQL', () => {
+test('neither a free value nor a secret becomes SQL text', () => {
   check((text) => {
     const rendered = launched({ sql: `SELECT ${text}` }, renderSql);
     if (!rendered) return false;

@@ -12,11 +12,11 @@ const LONE_OUTPUT = /^(['"]?)\{\{-?((?:(?!\}\})[^])*?)-?\}\}\1$/;
 export const PRINTED = '\u02AD';
 
 /** A template as plain SQL of the same length: a tag that prints becomes a word, and any other a space. */
-export const maskTags = (template: string): string =>
+export const maskTags = (template: string, letterFor: (tag: string) => string = () => PRINTED): string =>
   template.replace(LIQUID, (whole, block: string | undefined, inner: string, end: string) =>
     block === 'raw'
       ? (inner + ' '.repeat(end.length)).padStart(whole.length)
-      : (whole.startsWith('{{') ? PRINTED : ' ').repeat(whole.length),
+      : (whole.startsWith('{{') ? letterFor(whole) : ' ').repeat(whole.length),
   );
 
 export function markersIn(sql: string): { name: string; offset: number }[] {

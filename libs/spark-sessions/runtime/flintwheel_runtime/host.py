@@ -15,9 +15,11 @@ from pathlib import Path
 from typing import Any
 
 from .context_jars import ContextJars
+from .context_secrets import ContextSecrets
 from .health import Health
 from .jar_store import JarStore
 from .jvm import Jvm
+from .sealing import Sealing
 from .seat import Seat
 from .work import Work
 
@@ -36,6 +38,8 @@ class Host:
         self.jvm = Jvm(sc)
         self.jars = ContextJars(self.jvm, JarStore(self.jvm, scratch, jar_store))
         self.health = Health(self.jvm)
+        self.sealing = Sealing(self.jvm)
+        self.secrets = ContextSecrets(self.jvm)
         self.seats: dict[str, Seat] = {}
         # Oldest first.
         self.closed: dict[str, None] = {}
@@ -53,17 +57,23 @@ class Host:
                 break
         return f"[{','.join(answers)}]"
 
-    def on_greet(self, _message: dict[str, Any]) -> dict[str, Any]:
-        return {}
+    def on_greet(self, message: dict[str, Any]) -> dict[str, Any]:
+        return {"key": self.sealing.public_key()} if message.get("wantsKey") else {}
+
+    def on_configure(self, message: dict[str, Any]) -> dict[str, Any]:
+        given = self.sealing.open(message["sealed"])
+        return {"same": self.secrets.configure(given["conf"], given["secrecy"])}
 
     def on_run(self, message: dict[str, Any]) -> dict[str, Any]:
         name = message["seat"]
         if name in self.closed:
             return {"state": "closed"}
+        if "sealed" in message:
+            message = {**message, **self.sealing.open(message["sealed"])}
         if name not in self.seats:
             if "task" not in message:
                 return {"state": "absent"}
-            self.seats[name] = Seat(self.jvm, self.jars, self.health, name, message["opening"]["script"])
+            self.seats[name] = self.new_seat(name, message["opening"]["script"])
         seat = self.seats[name]
         status = seat.run(message)
         if status["state"] == "running" and self.is_young_and_alone(seat.works[message["step"]]):
@@ -75,7 +85,7 @@ class Host:
     def on_cancel(self, message: dict[str, Any]) -> dict[str, Any]:
         name = message["seat"]
         if name not in self.closed:
-            seat = self.seats.setdefault(name, Seat(self.jvm, self.jars, self.health, name, is_script=True))
+            seat = self.seats.setdefault(name, self.new_seat(name, is_script=True))
             seat.cancel(message["first"], message["last"])
         return {}
 
@@ -118,6 +128,9 @@ class Host:
 
         threading.Thread(target=delete, daemon=True).start()
         return {"done": gone.wait(1)}
+
+    def new_seat(self, name: str, is_script: bool) -> Seat:
+        return Seat(self.jvm, self.jars, self.health, self.secrets, name, is_script)
 
     def is_young_and_alone(self, work: Work) -> bool:
         """Waiting for such work tells of a short statement's end at once, and holds up nobody."""

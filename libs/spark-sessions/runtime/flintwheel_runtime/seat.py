@@ -7,8 +7,10 @@ import threading
 from typing import Any
 
 from .context_jars import ClassConflict, ContextJars
+from .context_secrets import ContextSecrets
 from .health import Health
-from .jvm import Jvm, StatementError
+from .jvm import Jvm, StatementError, describe
+from .masks import Masks
 from .session import Session
 from .work import Work
 
@@ -16,10 +18,13 @@ from .work import Work
 class Seat:
     """A script takes its steps one after the other. Any other session's may overlap."""
 
-    def __init__(self, jvm: Jvm, jars: ContextJars, health: Health, name: str, is_script: bool) -> None:
+    def __init__(
+        self, jvm: Jvm, jars: ContextJars, health: Health, secrets: ContextSecrets, name: str, is_script: bool
+    ) -> None:
         self.jvm = jvm
         self.jars = jars
         self.health = health
+        self.secrets = secrets
         self.name = name
         self.is_script = is_script
         self.works: dict[int, Work] = {}
@@ -70,13 +75,24 @@ class Seat:
         return not self._closing.is_alive()
 
     def _perform(self, work: Work, message: dict[str, Any]) -> dict[str, Any]:
+        secrecy = message["opening"].get("secrecy", {"keys": [], "texts": []})
+        masks = Masks(secrecy["texts"], lambda: self.secrets.texts)
+        try:
+            self.secrets.hide(secrecy)
+            return self._perform_in_session(work, message, masks)
+        except Exception as error:
+            raise StatementError(masks.error(describe(error))) from None
+
+    def _perform_in_session(self, work: Work, message: dict[str, Any], masks: Masks) -> dict[str, Any]:
         opening, is_broken = message["opening"], self.health.is_broken()
         open_elsewhere = {"state": "conflict", "carried": opening["carried"]}
         with self._opening:
             if is_broken and not self.session:
                 return open_elsewhere
             try:
-                session = self.session = self.session or Session(self.jvm, self.jars, opening)
+                session = self.session = self.session or Session(
+                    self.jvm, self.jars, opening, masks, self.secrets.keys
+                )
             except ClassConflict:
                 return open_elsewhere
         work.raise_if_cancelled()

@@ -8,6 +8,7 @@ from typing import Any
 from .context_jars import ClassConflict, ContextJars
 from .execution import Execution
 from .jvm import Jvm, StatementError, describe, kind_of
+from .masks import MASK, Masks
 from .rows import read_rows
 from .session_jars import SessionJars, summary
 from .session_state import SessionState
@@ -22,9 +23,18 @@ NO_ROWS = {"columns": [], "rows": [], "truncated": False}
 class Session:
     """Made on the thread of its first step, since that takes too long for Livy's one thread."""
 
-    def __init__(self, jvm: Jvm, context_jars: ContextJars, opening: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        jvm: Jvm,
+        context_jars: ContextJars,
+        opening: dict[str, Any],
+        masks: Masks,
+        secret_keys: frozenset[str],
+    ) -> None:
         self.jvm = jvm
         self.context_jars = context_jars
+        self.masks = masks
+        self.secret_keys = secret_keys.union(opening.get("secrecy", {}).get("keys", []))
         self.is_script: bool = opening["script"]
         self.spark = jvm.root_session.newSession()
         self.jars = SessionJars(jvm, context_jars, self.spark)
@@ -42,7 +52,7 @@ class Session:
         if carried:
             try:
                 self.jars.unpack(carried["holdings"])
-                self.state.unpack(carried["state"])
+                self.state.unpack(masks.reveal(carried["state"]))
             except BaseException:
                 self.close()
                 raise
@@ -53,7 +63,8 @@ class Session:
             with work.interruptible():
                 return {"state": "succeeded", "result": [self.find(path) for path in task["paths"]]}
         try:
-            return {"state": "succeeded", "result": self.execute(work, task)}
+            result = self.execute(work, task)
+            return {"state": "succeeded", "result": self.masks.result(result, self.is_script)}
         except ClassConflict:
             return self.move_on()
         finally:
@@ -61,7 +72,8 @@ class Session:
 
     def move_on(self) -> dict[str, Any]:
         """Asks that the step be run on another context, and gives what to take there."""
-        return {"state": "conflict", "carried": {"holdings": self.jars.pack(), "state": self.state.pack()}}
+        carried = {"holdings": self.jars.pack(), "state": self.masks.conceal(self.state.pack())}
+        return {"state": "conflict", "carried": carried}
 
     def execute(self, work: Work, task: dict[str, Any]) -> dict[str, Any]:
         def announce(hashes: list[str]) -> None:
@@ -72,7 +84,7 @@ class Session:
                 "A value holds a quote, a backslash or a control character, which Spark cannot read"
                 " while spark.sql.parser.escapedStringLiterals is true. Set that to false."
             )
-        refuse_unset(self.jvm, self.spark, task.get("variables", []))
+        refuse_unset(self.jvm, self.spark, task.get("variables", []), self.secret_keys)
         plan = self.spark.sessionState().sqlParser().parsePlan(task["sql"])
         kind = kind_of(plan)
         refuse_unshared(self.jvm, self.spark, plan)
@@ -88,7 +100,7 @@ class Session:
 
         tables = Targets(self.jvm, self.spark).written_by(plan)
         if tables:
-            work.wait_for_permit({"tables": tables})
+            work.wait_for_permit({"tables": self.masks.targets(tables)})
         if tables or self.is_script:
             self.spark.sessionState().catalog().invalidateAllCachedTables()
         self.context_jars.restore_copies()
@@ -104,6 +116,10 @@ class Session:
         with self.changing:
             self.state.note(plan, task["sql"])
             self.jars.release_dropped()
+        if kind == "SetCommand":
+            # Spark redacts them too, but by a setting that the session can change.
+            for row in result["rows"]:
+                row[1] = MASK if row[0] in self.secret_keys else row[1]
         return result
 
     def find(self, path: str) -> dict[str, Any]:
@@ -111,7 +127,7 @@ class Session:
             pattern = self.jvm.Path(path)
             found = pattern.getFileSystem(self.spark.sessionState().newHadoopConf()).globStatus(pattern)
         except Exception as error:
-            return {"path": path, "exists": False, "error": describe(error)}
+            return {"path": path, "exists": False, "error": self.masks.error(describe(error))}
         return {"path": path, "exists": found is not None and len(found) > 0}
 
     def held_jars(self) -> list[dict[str, str]]:

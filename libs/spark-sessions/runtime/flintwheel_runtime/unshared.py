@@ -38,9 +38,9 @@ def refuse_unshared(jvm: Jvm, spark: Any, plan: Any) -> None:
     raise StatementError(
         f"The {NOUNS[kind]} {'.'.join(name)} would vanish with its Spark context, which has no metastore."
         " Name one as hive.metastore.uris in the cluster's hive-site.xml, or as"
-        " spark.hadoop.hive.metastore.uris in FLINTWHEEL_CONTEXT_CONF. If Livy alone has that file, set"
-        " livy.repl.enable-hive-context = true in livy.conf. Otherwise use a catalog that keeps its own"
-        " tables, such as Iceberg's, or a temporary view."
+        " spark.hadoop.hive.metastore.uris in FLINTWHEEL_CONTEXT_CONF or the cluster's contextConf. If Livy"
+        " alone has that file, set livy.repl.enable-hive-context = true in livy.conf. Otherwise use a"
+        " catalog that keeps its own tables, such as Iceberg's, or a temporary view."
     )
 
 

@@ -11,12 +11,18 @@ REFERENCE = re.compile(r"\$\{([^\s}]+)\}")
 SETTING_PREFIXES = ("", "hiveconf", "hivevar", "spark", "sparkconf")
 
 
-def refuse_unset(jvm: Jvm, spark: Any, references: list[str]) -> None:
+def refuse_unset(jvm: Jvm, spark: Any, references: list[str], secret_keys: frozenset[str]) -> None:
+    """Also refuses a setting that holds a secret, which would become SQL."""
     if not references or not spark.sessionState().conf().variableSubstituteEnabled():
         return
     waiting, seen = list(references), set(references)
     for reference in waiting:
         prefix, name = reference.split(":", 1) if re.match(r"\w+:.", reference) else ("", reference)
+        if prefix in SETTING_PREFIXES and name in secret_keys:
+            raise StatementError(
+                f"The SQL uses ${{{reference}}}, which holds a secret. In a SQL job, write"
+                " {{ secrets.NAME }} in its place."
+            )
         value = value_of(jvm, spark, prefix, name)
         if value is None:
             marker = name if prefix in SETTING_PREFIXES and name.isidentifier() else "name"

@@ -38,10 +38,11 @@ export async function runAttempt(
   const attemptId = attempt.id;
   const loaded = await loadJob(context, attempt);
   try {
-    const { statements, conf } = await scriptOf(context, loaded);
+    const { statements, conf, marks } = await scriptOf(context, loaded);
+    const script = marks.fill(statements, conf, service.secrets.get);
     spark.clusters.livy(attempt.cluster);
     await takeSeat(context, attempt, loaded.job);
-    const result = await spark.runScript({ seatId: attemptId, statements, firstStep: 0, conf, signal });
+    const result = await spark.runScript({ ...script, seatId: attemptId, firstStep: 0, signal });
     return await report(context, attemptId, 'succeeded', { output: result && outputOf(result) });
   } catch (error) {
     if (!(error instanceof SparkError || error instanceof RenderError || error instanceof SqlTextError))
@@ -108,11 +109,15 @@ async function scriptOf(
   { service, db }: SqlContext,
   { run, definition, job }: Awaited<ReturnType<typeof loadJob>>,
 ) {
-  const { sql, conf, values } = renderSql(definition, job, await loadScope(db, service.secrets, run, job));
+  const { sql, conf, values, marks } = renderSql(
+    definition,
+    job,
+    await loadScope(db, service.secrets, run, job),
+  );
   const statements = prepareScript(sql, values);
   refuseGlobalViews(statements);
   refuseFault(sql, findUnsetVariable(sql, Object.keys(conf)));
-  return { statements, conf };
+  return { statements, conf, marks };
 }
 
 const takeSeat = ({ spark }: SqlContext, { id, cluster }: Attempt, { proxyUser, queue }: SqlJob) =>

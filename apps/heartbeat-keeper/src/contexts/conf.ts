@@ -1,0 +1,96 @@
+// Livy shows a session's conf to every user. So a context starts without the settings that hold a
+// secret, and is given those sealed, before its first session.
+import { createHash } from 'node:crypto';
+import { isReadAtStart, SECRET_TAG } from '@flintwheel/livy';
+import { SECRET_PREFIX } from '@flintwheel/service';
+import { ownStoreClients, type Secrecy, storeSchemesOf } from '@flintwheel/sql';
+
+type Settings = Record<string, string>;
+
+const DEFAULT_CONF = {
+  // Otherwise INSERT OVERWRITE wipes the partitions that it does not write.
+  'spark.sql.sources.partitionOverwriteMode': 'dynamic',
+  'spark.hadoop.hive.exec.dynamic.partition.mode': 'nonstrict',
+  'spark.scheduler.mode': 'FAIR',
+  'spark.yarn.maxAppAttempts': '1',
+};
+
+/** The user chooses these parts of a key, so they say nothing of its value. */
+const CHOSEN_NAME = /^spark\.sql\.catalog\.[^.]+|\.bucket\.[^.]+/;
+const NAMES_A_LOGIN =
+  /secret|passw(or)?d|\b(pwd|pass|sas)\b|token|credential|(access|account|api|private|encryption)[._-]?key/i;
+const NAMES_ITS_SOURCE =
+  /(providers?|enabled|class|impl|type|path|file|ur[il]|endpoint|name|duration|[._-]ms)$|\.(secrets|secretKeyRef|provider\.type)\./i;
+const LOGIN_IN_VALUE = /:\/\/[^/@:\s]*:([^/@\s]+)@|(?:password|pwd|secret|token)=["']?([^&;"'\s]+)/gi;
+
+export interface ContextConf {
+  /** For Livy. */
+  open: Settings;
+  /** For the runtime. Absent if there is no secret. */
+  sealed?: { conf: Settings; secrecy: Secrecy };
+  /** Of the settings but not of their secrets, so a backup helps nobody to guess one. */
+  hash: string;
+  /** The keys with a password written out that a context needs in order to start. */
+  exposed: string[];
+  /** Why no context can start. */
+  problem?: string;
+}
+
+/** Later layers win, key by key. */
+export function contextConfOf(
+  layers: Settings[],
+  secretOf: (name: string) => string | undefined,
+): ContextConf {
+  const written: Settings = Object.assign({}, DEFAULT_CONF, ...layers) as Settings;
+  const open: Settings = {};
+  const conf: Settings = {};
+  const texts = new Set<string>();
+  const exposed: string[] = [];
+  let problem: string | undefined;
+  for (const [key, template] of Object.entries(written)) {
+    const named = Array.from(template.matchAll(SECRET_TAG), ([, name = '']) => {
+      if (secretOf(name) === undefined)
+        problem ??= `The contexts' ${key} needs the secret ${name}. Set ${SECRET_PREFIX}${name} on heartbeat-keeper.`;
+      return secretOf(name) ?? '';
+    });
+    const secrets = named.length > 0 ? named : passwordsIn(key, template);
+    if (secrets.length === 0) {
+      open[key] = template;
+      continue;
+    }
+    if (named.length === 0 && (isReadAtStart(key) || isStoreReadAtStart(key, written))) exposed.push(key);
+    conf[key] = template.replace(SECRET_TAG, (_tag, name: string) => secretOf(name) ?? '');
+    for (const secret of secrets) if (secret) texts.add(secret);
+  }
+
+  const keys = Object.keys(conf).sort();
+  const hash = createHash('sha256')
+    .update(JSON.stringify([Object.entries(open).sort(), keys]))
+    .digest('hex');
+  for (const key of exposed) open[key] = conf[key] ?? '';
+  // Hadoop would keep a client that it made without the login, such as for the warehouse's path.
+  for (const key of Object.keys(ownStoreClients(keys)).map((name) => `spark.hadoop.${name}`)) {
+    conf[key] = open[key] ?? 'false';
+    open[key] = 'true';
+  }
+  const sealed = keys.length > 0 ? { conf, secrecy: { keys, texts: [...texts].sort() } } : undefined;
+  return { open, sealed, hash, exposed, problem };
+}
+
+function passwordsIn(key: string, value: string): string[] {
+  const name = key.replace(CHOSEN_NAME, '');
+  if (NAMES_A_LOGIN.test(name) && !NAMES_ITS_SOURCE.test(name) && !/^(true|false|)$/.test(value))
+    return [value];
+  return Array.from(value.matchAll(LOGIN_IN_VALUE), ([, inUrl, named]) => inUrl ?? named ?? '');
+}
+
+/** As `spark.jars: s3a://…` needs `fs.s3a.secret.key`. */
+function isStoreReadAtStart(key: string, settings: Settings): boolean {
+  const schemes = storeSchemesOf([key]);
+  return Object.entries(settings).some(
+    ([other, value]) =>
+      isReadAtStart(other) &&
+      other !== 'spark.sql.warehouse.dir' &&
+      schemes.some((scheme) => value.includes(`${scheme}://`)),
+  );
+}

@@ -1,0 +1,22 @@
+// What a cluster's `contextConf` and FLINTWHEEL_CONTEXT_CONF may hold.
+
+export const SECRET_TAG = /\{\{\s*secrets\.(\w+)\s*\}\}/g;
+
+/** Spark, Livy or a JVM reads these while a context starts, which is before it can be given a secret. */
+const READ_AT_START = new RegExp(
+  String.raw`^livy\.|^spark\.(app|master|submit|driver|executor|executorEnv|yarn|kubernetes|mesos|standalone|jars|` +
+    String.raw`files|archives|pyspark|python|authenticate|ssl|network|ui|eventLog|metrics|kerberos|security|` +
+    String.raw`redaction|plugins|extraListeners|openlineage|sql\.(extensions|warehouse|redaction))(\.|$)`,
+);
+
+export const isReadAtStart = (key: string): boolean => READ_AT_START.test(key);
+
+/** Goes on from the setting's name, and never quotes its value. */
+export function contextSettingProblem(key: string, value: string): string | undefined {
+  const rest = value.replace(SECRET_TAG, '');
+  // Other braces are YARN's or Spark's own, as in {{JAVA_HOME}}.
+  if (/\{\{[^}]*\bsecrets?\b/i.test(rest)) return 'names a secret in another form than {{ secrets.NAME }}.';
+  if (rest !== value && isReadAtStart(key))
+    return "is read while a context starts, so Livy would show its secret. Set it in the cluster's spark-defaults.conf.";
+  return undefined;
+}
