@@ -72,7 +72,6 @@ export async function startLivy(options: LivyOptions): Promise<Livy> {
           sparkHome,
           jvmOptions,
           master,
-          guard,
           metastoreUri,
           conf: extraConf(false),
         });

@@ -3,6 +3,7 @@ import { copyFile, mkdir, rm } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { assetPath, writeProperties, type Properties } from '../files';
+import { buildGuard } from '../install/artifacts';
 import { missingPackageError } from '../install/packages';
 import { findPython } from '../install/system';
 import { serverEnvironment, SMALL_JVM } from '../java';
@@ -16,9 +17,7 @@ export interface SparkSetup {
   dir: string;
   sparkHome: string;
   jvmOptions: string[];
-  master: string;
-  /** The jar with the filter of Spark's UI. */
-  guard: string;
+  master?: string;
   metastoreUri: string | undefined;
   conf: Properties;
 }
@@ -51,7 +50,7 @@ export async function configureSpark(setup: SparkSetup): Promise<NodeJS.ProcessE
     'spark.executor.extraClassPath': jars,
     'spark.executor.defaultJavaOptions': jvmOptions,
     // Spark makes a secret for each application, but only where it has no workers to share it with.
-    'spark.authenticate': !setup.master.startsWith('local-cluster'),
+    'spark.authenticate': !setup.master?.startsWith('local-cluster'),
     'spark.ui.enabled': false,
     'spark.ui.filters': OWNER_FILTER,
     'spark.ui.showConsoleProgress': false,
@@ -69,7 +68,7 @@ export async function configureSpark(setup: SparkSetup): Promise<NodeJS.ProcessE
     SPARK_HOME: sparkHome,
     SPARK_CONF_DIR: confDir,
     // Unlike spark.driver.extraClassPath, no job's conf replaces it.
-    SPARK_DIST_CLASSPATH: setup.guard,
+    SPARK_DIST_CLASSPATH: await buildGuard({}),
     SPARK_LOCAL_IP: LOOPBACK,
     SPARK_SCALA_VERSION: '2.12',
     SPARK_SUBMIT_OPTS: jvmOptions,

@@ -11,15 +11,17 @@ const scratch = scratchFolder();
 const JOB = `import json, os, sys, time
 from pyspark import SparkContext
 sc = SparkContext()
-sc.addFile(sys.argv[0])
 assert sc.range(3).count() == 3
+own = sc._jsc.sc().env().rpcEnv()
+uri = own.fileServer().addFile(sc._jvm.java.io.File(sys.argv[0]))
+assert own.openChannel(uri).read(sc._jvm.java.nio.ByteBuffer.allocate(10)) == 10
 spark = sc._jvm.org.apache.spark
 conf = spark.SparkConf(False)
 defaults = [getattr(spark.SecurityManager, f"$lessinit$greater$default\${at}")() for at in (2, 3)]
 security = spark.SecurityManager(conf, *defaults)
 stranger = spark.rpc.RpcEnv.create("stranger", "127.0.0.1", 0, conf, security, True)
 try:
-    channel = stranger.openChannel(sc._jsc.sc().listFiles().head())
+    channel = stranger.openChannel(uri)
     fetched = str(channel.read(sc._jvm.java.nio.ByteBuffer.allocate(10)))
 except Exception as error:
     fetched = str(error)
