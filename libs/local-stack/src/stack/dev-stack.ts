@@ -101,7 +101,9 @@ async function start(options: DevStackOptions, undos: Undo[]): Promise<Omit<DevS
     FLINTWHEEL_TOKEN: plan.settings.FLINTWHEEL_TOKEN ?? (await keptSecret(join(dir, 'token'))),
   };
 
-  const serviceEnvironment = { ...environment, ...settings, FLINTWHEEL_DATA_DIR: dir };
+  // The stack's own Kafka serves no other installation, so a database that was made afresh may have its topics.
+  const takeOver = plan.servers.includes('kafka') && { FLINTWHEEL_TAKE_OVER_FROM: 'any' };
+  const serviceEnvironment = { ...takeOver, ...environment, ...settings, FLINTWHEEL_DATA_DIR: dir };
   const services = (infraOnly ? [] : SERVICE_NAMES).map((name) =>
     serviceDaemon(name, dir, portOf(name, port), serviceEnvironment),
   );
