@@ -1,38 +1,13 @@
 // Real Iceberg and Delta tables. They need a context that starts with their jars.
-import { join } from 'node:path';
-import { mavenJar, testSettings } from '@flintwheel/testing';
-import { openSqlSession, startForSql, uniqueName } from '../harness/warm-sql';
+import { openSqlSession, uniqueName } from '../harness/warm-sql';
+import { QUEUE, useLakeContext } from './lake-context';
 import { product } from './rig';
 
 let session;
 
+useLakeContext();
 beforeAll(async () => {
-  const jars = await Promise.all(
-    [
-      'org.apache.iceberg:iceberg-spark-runtime-3.5_2.12:1.9.2',
-      'io.delta:delta-spark_2.12:3.3.2',
-      'io.delta:delta-storage:3.3.2',
-    ].map((coordinates) => mavenJar(coordinates)),
-  );
-  const keeper = product.service('heartbeat-keeper');
-  await keeper.stop();
-  keeper.settings.FLINTWHEEL_CONTEXT_CONF = JSON.stringify({
-    ...JSON.parse(keeper.settings.FLINTWHEEL_CONTEXT_CONF ?? '{}'),
-    'spark.driver.extraClassPath': [join(testSettings().SPARK_HOME, 'jars', '*'), ...jars].join(':'),
-    'spark.sql.extensions': [
-      'org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions',
-      'io.delta.sql.DeltaSparkSessionExtension',
-    ].join(),
-    'spark.sql.catalog.spark_catalog': 'org.apache.spark.sql.delta.catalog.DeltaCatalog',
-    'spark.sql.catalog.lake': 'org.apache.iceberg.spark.SparkCatalog',
-    'spark.sql.catalog.lake.type': 'hadoop',
-    'spark.sql.catalog.lake.warehouse': join(product.dir, 'lake'),
-    'spark.databricks.delta.snapshotPartitions': '1',
-    'spark.sql.shuffle.partitions': '1',
-  });
-  await startForSql(keeper);
-  // A pool of its own, so that no context of the earlier settings serves it.
-  session = await openSqlSession(product, { queue: 'lake' });
+  session = await openSqlSession(product, { queue: QUEUE });
 });
 afterAll(() => session.close());
 
@@ -87,4 +62,9 @@ test('on iceberg, a named partition is replaced in all its buckets, and a hidden
 test('on iceberg, a date names no partition of text such as 20261230', async () => {
   const { run } = await table('iceberg', "PARTITIONED BY (day) AS SELECT 1 AS id, '20261202' AS day");
   await expect(run(`INSERT OVERWRITE $T ${SECOND} SELECT 2`)).rejects.toThrow("text such as '20261202'");
+});
+
+// Last, since it changes the services' settings.
+describe('secrets', () => {
+  jest.requireActual('./secrets');
 });
