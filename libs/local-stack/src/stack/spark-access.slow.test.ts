@@ -7,7 +7,7 @@ import { httpGet, replyTo, testAsRoot } from '../test-support/stranger';
 
 const scratch = scratchFolder();
 
-/** Asks its own driver for a file, as a client that does not know the application's secret. */
+/** Calls its own driver, also as a client that does not know the application's secret. */
 const JOB = `import json, os, sys, time
 from pyspark import SparkContext
 sc = SparkContext()
@@ -21,12 +21,11 @@ defaults = [getattr(spark.SecurityManager, f"$lessinit$greater$default\${at}")()
 security = spark.SecurityManager(conf, *defaults)
 stranger = spark.rpc.RpcEnv.create("stranger", "127.0.0.1", 0, conf, security, True)
 try:
-    channel = stranger.openChannel(uri)
-    fetched = str(channel.read(sc._jvm.java.nio.ByteBuffer.allocate(10)))
+    answer = stranger.setupEndpointRef(own.address(), "HeartbeatReceiver").toString()
 except Exception as error:
-    fetched = str(error)
+    answer = str(error)
 with open(sys.argv[1] + ".partial", "w") as file:
-    json.dump({"ui": sc.uiWebUrl, "fetched": fetched}, file)
+    json.dump({"ui": sc.uiWebUrl, "answer": answer}, file)
 os.rename(sys.argv[1] + ".partial", sys.argv[1])
 time.sleep(600)
 `;
@@ -51,12 +50,12 @@ testAsRoot("Livy and Spark's UI answer only their user, and Spark's RPC only its
       if (state === 'dead') throw new Error(await (await fetch(`${livy.url}/batches/0/log`)).text());
       await new Promise((resolve) => setTimeout(resolve, 500));
     }
-    const { ui, fetched } = JSON.parse(readFileSync(report, 'utf8'));
+    const { ui, answer } = JSON.parse(readFileSync(report, 'utf8'));
     for (const path of ['/environment/', '/api/v1/applications']) {
       expect(await replyTo('stranger', new URL(ui).port, httpGet(path))).toContain(' 401 ');
       expect(await replyTo('owner', new URL(ui).port, httpGet(path))).toContain(' 200 ');
     }
-    expect(fetched).toMatch(/Exception.*(closed|reset|authenticat)/is);
+    expect(answer).toMatch(/Expected SaslMessage|Unknown challenge|authenticat/i);
   } finally {
     await livy.stop();
   }
