@@ -47,6 +47,8 @@ function selectRows(tx: DirectTransaction, wanted: Wanted): Promise<JsonRows[]> 
             SELECT right(text, ${LOG_TAIL_CHARACTERS}::int) FROM attempt_logs
             WHERE attempt_id = a.id AND o.state IN ('dead', 'killed')))
           FROM batch_observations o WHERE o.attempt_id = a.id),
+        'checkIn', (
+          SELECT json_build_object('state', state, 'outlived', outlived) FROM check_ins WHERE attempt_id = a.id),
         'audit', (
           SELECT json_build_object('outcome', outcome, 'reason', reason)
           FROM transaction_audits WHERE attempt_id = a.id),
