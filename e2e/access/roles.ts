@@ -34,6 +34,7 @@ const LEAST_ROLES = {
     'PUT /v1/files/:sha256',
     'DELETE /v1/pipelines/:name',
     'POST /v1/attempts/:id/claim',
+    'POST /v1/attempts/:id/check-in',
     'POST /v1/attempts/:id/report',
     'POST /v1/sessions/:handle/statements',
     'GET /v1/sessions/:handle/statements/:id',

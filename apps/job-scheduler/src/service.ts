@@ -10,6 +10,7 @@ import { servePipelines } from './api/pipelines';
 import { serveRunActions } from './api/run-actions';
 import { serveRuns } from './api/runs';
 import { serveTriggers } from './api/triggers';
+import { serveCheckIns } from './check-ins';
 import { serveConsole } from './console';
 import { consumeReports } from './engine/reports';
 import { startSweep } from './engine/sweep';
@@ -43,6 +44,7 @@ export const jobScheduler: ServiceDefinition<typeof schedulerSettings> = {
     const feeder = feedBackfills(scheduler);
 
     serveAttempts(scheduler);
+    serveCheckIns(scheduler);
     serveFiles(scheduler);
     servePipelines(scheduler);
     serveRuns(scheduler);

@@ -21,4 +21,6 @@ export const schedulerSettings = {
   FLINTWHEEL_LAUNCH_GRACE: durationSetting('60s'),
   /** Longer than Kafka takes to hand a killed replica's partitions, with their reports, to another. */
   FLINTWHEEL_REPORT_GRACE: durationSetting('30s'),
+  /** How often a job with the kit says that it runs. It is silent after three times as long. */
+  FLINTWHEEL_CHECK_IN_INTERVAL: durationSetting('10s'),
 };

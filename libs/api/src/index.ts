@@ -1,6 +1,7 @@
 export * from './access';
 export * from './attempts';
 export * from './backfills';
+export * from './check-ins';
 export * from './checks';
 export * from './client';
 export * from './console';

@@ -54,8 +54,10 @@ export function followBatches(
     });
   }
 
-  async function carryOut(watch: Watch, step: Step, batch: Batch | undefined, at: Date): Promise<void> {
+  async function carryOut(watch: Watch, step: Step, batch: Batch | undefined, askedAt: Date): Promise<void> {
     const { attemptId, batchName } = watch;
+    // An end is dated after Livy's answer, so that no true one seems older than its job's last check-in.
+    const at = step.kind === 'collect' ? clock.now() : askedAt;
     if (step.kind === 'kill') return kill(watch);
     if (step.kind === 'note') return store({ attemptId, state: step.state, batch, at });
     if (step.kind === 'collect')

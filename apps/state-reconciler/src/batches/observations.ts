@@ -10,7 +10,7 @@ export interface Observation {
   state: BatchState;
   batch?: Batch;
   log?: string;
-  /** When Livy was asked. */
+  /** When Livy was asked or, for an end, when it had answered. */
   at: Date;
 }
 

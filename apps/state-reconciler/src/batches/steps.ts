@@ -39,7 +39,11 @@ const FINAL: readonly (BatchState | null)[] = ['success', 'dead', 'killed'];
 export function nextStep(watch: Watch, batch: Batch | undefined, nowMs: number, limits: Limits): Step {
   const ageMs = nowMs - watch.postedAtMs;
   const isLongOver = watch.endedAtMs !== null && nowMs - watch.endedAtMs > limits.startLimitMs;
-  if (FINAL.includes(watch.state)) return { kind: batch ? 'delete' : 'unwatch' };
+  if (FINAL.includes(watch.state)) {
+    if (!batch) return { kind: 'unwatch' };
+    // Livy may be wrong, and its DELETE would then kill a driver that runs. The engine decides first.
+    return { kind: watch.endedAtMs === null && !watch.stop ? 'none' : 'delete' };
+  }
   if (!batch) {
     // The POST may still be on its way.
     if (!watch.known && ageMs < limits.launchGraceMs) return { kind: 'none' };

@@ -21,6 +21,8 @@ export class ScriptedBatch {
   /** Whether a DELETE ended the job. An orphan, or a job whose kill failed, runs on. */
   killed = false;
   #state: LivyState = 'starting';
+  #falseState: LivyState | undefined;
+  readonly #exit = new AbortController();
   #output: string[] = [];
   #onEnd: (() => void) | undefined;
 
@@ -46,6 +48,12 @@ export class ScriptedBatch {
     if (!isFinalState(state)) return;
     this.#onEnd?.();
     this.#onEnd = undefined;
+    this.#exit.abort();
+  }
+
+  /** Aborted when the job's process has ended. */
+  get exited(): AbortSignal {
+    return this.#exit.signal;
   }
 
   get isLive(): boolean {
@@ -71,6 +79,16 @@ export class ScriptedBatch {
     this.state = state;
   }
 
+  /** Livy shows this end from now on, as after an error while it polls YARN, and the job runs on. */
+  misreport(state: 'success' | 'dead' | 'killed' = 'dead'): void {
+    if (this.isLive) this.#falseState ??= state;
+  }
+
+  /** What Livy says, where `state` is what is true. */
+  get shownState(): LivyState {
+    return this.#falseState ?? this.#state;
+  }
+
   view(): object {
     const asked = this.request.proxyUser;
     return {
@@ -78,7 +96,7 @@ export class ScriptedBatch {
       name: this.name || null,
       owner: null,
       proxyUser: this.setup.userFor ? this.setup.userFor(asked) : (asked ?? null),
-      state: this.#state,
+      state: this.shownState,
       appId: this.appId,
       appInfo: { driverLogUrl: null, sparkUiUrl: this.sparkUiUrl },
       log: this.log.slice(-10),

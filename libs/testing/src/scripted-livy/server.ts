@@ -216,7 +216,7 @@ function answer(table: BatchTable, { route, name, query, body }: Call, fault?: F
   if (!batch) return { status: 404, json: { msg: `Session '${name}' not found.` } };
   if (route === 'log') return table.log(batch, query);
   if (route === 'delete') return table.delete(batch, fault !== 'kill-fails');
-  return { status: 200, json: route === 'get' ? batch.view() : { id: batch.id, state: batch.state } };
+  return { status: 200, json: route === 'get' ? batch.view() : { id: batch.id, state: batch.shownState } };
 }
 
 function misbehave(strike: Strike, act: () => Answer, response: ServerResponse): void {

@@ -3,7 +3,8 @@ import { envelope, type JobStateEvent } from '@flintwheel/events';
 import type { JobRow, RunRow } from '../rows';
 import type { Slice } from '../slice';
 
-export type AlertKind = 'failed' | 'unknown' | 'check-failed' | 'deadline' | 'transaction-lost';
+export type AlertKind =
+  'failed' | 'unknown' | 'check-failed' | 'deadline' | 'transaction-lost' | 'late-report';
 
 function nextEvent(slice: Slice, run: RunRow, { state, reason }: JobRow | RunRow) {
   slice.updateRun(run, { sequence: run.sequence + 1 });

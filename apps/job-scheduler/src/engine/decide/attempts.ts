@@ -5,7 +5,8 @@ import type { AttemptRow } from '../rows';
 import type { Slice } from '../slice';
 import { reportedFailure } from './failures';
 import { queueJob } from './jobs';
-import { becomeUnknown, endAttempt, endUnsuccessfully, requestStop, succeed } from './outcomes';
+import { noteLateReport } from './late-reports';
+import { becomeUnknown, endAttempt, endUnsuccessfully, requestStop, succeed, timeoutTimer } from './outcomes';
 import { review } from './review';
 
 export function decideOnAttempt(slice: Slice, event: AttemptEvent): void {
@@ -37,14 +38,19 @@ export function decideOnAttempt(slice: Slice, event: AttemptEvent): void {
       // Its context is dead. Stopping it would only turn a doubt into a failure, and that into a retry.
       if (attempt.kind === 'sql' && attempt.state === 'unknown') return;
       review(slice, attempt);
-      return hasFinished(slice, attempt) ? undefined : requestStop(slice, attempt, 'timeout');
+      return timeOut(slice, attempt);
   }
 }
 
-/** Its batch has ended, and only the grace for its report is running. */
-function hasFinished(slice: Slice, attempt: AttemptRow): boolean {
-  const state = slice.facts.get(attempt.id)?.batch?.state;
-  return state === 'success' || state === 'dead' || state === 'killed';
+/** A batch that has ended in time gets the grace for its report. If it runs on after that, Livy was wrong. */
+function timeOut(slice: Slice, attempt: AttemptRow): void {
+  if (attempt.endedAt) return;
+  const { batch, checkIn } = slice.facts.get(attempt.id) ?? {};
+  const hasEnded = batch?.state === 'success' || batch?.state === 'dead' || batch?.state === 'killed';
+  const { reportDueAt } = attempt;
+  if (!hasEnded || checkIn?.outlived || !reportDueAt || reportDueAt <= slice.world.now)
+    return requestStop(slice, attempt, 'timeout');
+  slice.setTimer(timeoutTimer(attempt), reportDueAt.getTime(), { type: 'timeout', attemptId: attempt.id });
 }
 
 function claim(slice: Slice, attempt: AttemptRow | undefined, claimant: string): void {
@@ -64,7 +70,7 @@ function report(slice: Slice, attempt: AttemptRow, event: ReportEvent): void {
   if (appId && !attempt.appId) slice.updateAttempt(attempt, { appId });
   // The outcome stays, but the job's traceback says more than the end of a log.
   if (attempt.state === 'failed' && error && error !== attempt.error) slice.updateAttempt(attempt, { error });
-  if (attempt.endedAt) return;
+  if (attempt.endedAt) return noteLateReport(slice, attempt, event);
   if (publish) slice.changes.outbox.push({ topic: 'job-reports', key: attempt.runId, event: publish });
   if (outcome === 'failed') return endUnsuccessfully(slice, attempt, reportedFailure(error));
   if (output) slice.updateJob(slice.jobOf(attempt), { output });

@@ -72,10 +72,24 @@ export function loggedFailure(state: string, logTail: string | null): Failure {
   return { ...describe(evidence, `Livy reports its batch as ${state}`), error: logTail };
 }
 
+/**
+ * In YARN's cluster mode the kit's own words stay in the container's log. Livy shows only the exit code:
+ * the kit's 75, or Spark's 13 for a driver that made no SparkContext.
+ */
+export function unclaimedFailure(state: string, logTail: string | null): Failure {
+  if (!/AM Container for \S+ exited with +exitCode: (13|75)\b/.test(logTail ?? ''))
+    return loggedFailure(state, logTail);
+  return {
+    reason:
+      'failed on YARN before it claimed its attempt: `yarn logs` has the cause, such as a FLINTWHEEL_PUBLIC_URL that the nodes cannot reach',
+    error: logTail,
+  };
+}
+
 /** Spark or the job kit could not reach the scheduler, as happens while it restarts. */
 export const foundNoScheduler = (logTail: string | null): boolean =>
   /not running the job: .* could not be (reached|fetched)/.test(logTail ?? '') ||
-  (/doFetchFile|downloadFile/.test(logTail ?? '') &&
+  (/doFetchFile|downloadFile|AbstractHttpFileSystem/.test(logTail ?? '') &&
     /ConnectException|SocketException|SocketTimeoutException|Premature EOF|HTTP response code: 50[234]/.test(
       logTail ?? '',
     ));
