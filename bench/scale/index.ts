@@ -20,7 +20,7 @@ const sizesOf = (quick: boolean) =>
         largeRunJobs: 1000,
         storedJobs: 1_000_000,
         runningJobs: 10_000,
-        holdMs: 10_000,
+        holdMs: 40_000,
       };
 
 type Sizes = ReturnType<typeof sizesOf>;
@@ -100,7 +100,7 @@ async function run({ quick, progress }: BenchContext): Promise<Figure[]> {
 }
 
 export default {
-  title: 'the hop in a large run and over a long history, and memory with many jobs running',
+  title: 'the hop in a large run and over a long history, and the cost of many running jobs',
   needs: 'db',
   run,
 } satisfies Bench;

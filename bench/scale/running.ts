@@ -1,8 +1,9 @@
 import { EventEmitter, once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { playCheckIns, type PlayedCheckIns, playKit } from '@flintwheel/testing';
 import type { BenchContext, Figure } from '../bench';
 import { memoryFigures } from '../figures';
 import { crowdScript, play, type Rig } from '../hop/workloads';
+import { checkInFigures } from './check-ins';
 
 const JOBS_IN_A_RUN = 10;
 const MAX_SERVICE_MB = 300;
@@ -12,7 +13,7 @@ const LOG = Array<string>(10).fill(
   '26/12/30 02:30:00 INFO Client: Application report for application_1798000000000_0001 (state: RUNNING)',
 );
 
-/** Every job is launched and claimed, all are followed for a while, and then all report. */
+/** Every job is launched and claimed, all check in and are followed for a while, and then all report. */
 export async function runningFigures(
   rig: Rig,
   { runningJobs: jobs, holdMs }: { runningJobs: number; holdMs: number },
@@ -21,7 +22,8 @@ export async function runningFigures(
   const script = crowdScript(rig);
   const done = { claimed: 0, reported: 0 };
   const gate = new EventEmitter();
-  const released = once(gate, 'all claimed').then(() => sleep(holdMs));
+  const checkingIn: PlayedCheckIns[] = [];
+  const released = once(gate, 'all claimed').then(() => checkInFigures(rig, checkingIn, holdMs));
   const ticker = setInterval(() => {
     const peaks = rig.product.services.map((service) => Math.round(service.peakMemoryMb())).join(', ');
     progress(
@@ -40,12 +42,13 @@ export async function runningFigures(
     batch.appId = `application_1798000000000_${batch.id}`;
     batch.print(LOG);
     await script.begin(batch);
+    checkingIn.push(await playCheckIns(batch, playKit(batch)));
     if (++done.claimed === jobs) gate.emit('all claimed');
     await released;
     await script.end(batch);
     done.reported++;
   }).finally(() => clearInterval(ticker));
-  return memoryFigures(rig.product, MAX_SERVICE_MB).map((figure) => ({
+  return [...(await released), ...memoryFigures(rig.product, MAX_SERVICE_MB)].map((figure) => ({
     ...figure,
     name: `${figure.name}, ${jobs.toLocaleString('en-US')} jobs running`,
   }));
