@@ -1,5 +1,7 @@
 import { guardApi } from '@flintwheel/access';
 import { announcePresence } from '@flintwheel/database';
+import { watchClusters } from '@flintwheel/livy';
+import { watchKafka } from '@flintwheel/messaging';
 import type { ServiceDefinition } from '@flintwheel/service';
 import { serveAccess } from './api/access';
 import { serveAttempts } from './api/attempts';
@@ -32,6 +34,8 @@ export const jobScheduler: ServiceDefinition<typeof schedulerSettings> = {
     const scheduler = createScheduler(service);
     guardApi(service, scheduler.db);
     announcePresence(service, scheduler.db);
+    watchKafka(service, scheduler.bus);
+    watchClusters(service, scheduler.clusters);
     exposeMetrics(scheduler);
     startSweep(service, scheduler.db, scheduler.engine, service.settings.FLINTWHEEL_POLL_INTERVAL);
     consumeReports(scheduler);
