@@ -17,6 +17,7 @@ import {
 type Batch = NonNullable<Facts['batch']>;
 
 const FETCH_RETRY_DELAY_MS = 10_000;
+const MAX_CLOCK_SKEW_MS = 60_000;
 
 export function review(slice: Slice, attempt: AttemptRow): void {
   const { batch, audit, verdict } = slice.facts.get(attempt.id) ?? {};
@@ -108,8 +109,10 @@ function applyMissing(slice: Slice, attempt: AttemptRow, neverRan: boolean): voi
 /** The job's own report says more than Livy can, and may be just behind. */
 function awaitsReport(slice: Slice, attempt: AttemptRow): boolean {
   const { now, reportGraceMs } = slice.world;
-  if (attempt.reportDueAt) return attempt.reportDueAt > now;
   const dueMs = now.getTime() + reportGraceMs;
+  // One that ends far later than a new one would was begun before the clock was set back.
+  if (attempt.reportDueAt && attempt.reportDueAt.getTime() <= dueMs + MAX_CLOCK_SKEW_MS)
+    return attempt.reportDueAt > now;
   slice.updateAttempt(attempt, { reportDueAt: new Date(dueMs) });
   slice.setTimer(graceTimer(attempt), dueMs, { type: 'review', attemptId: attempt.id });
   return true;
