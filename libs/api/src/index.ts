@@ -9,6 +9,7 @@ export * from './contexts';
 export type { Endpoint, RequestOf, ResponseOf } from './endpoint';
 export * from './operations';
 export * from './pipelines';
+export * from './recovery';
 export * from './runs';
 export * from './sessions';
 export * from './sessions-statements';
