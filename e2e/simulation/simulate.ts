@@ -36,6 +36,8 @@ export async function simulate(seed: number, { trace, log }: Options = {}) {
     const { random, tables } = world;
     tables.log = log;
     const poolSizes = Object.fromEntries(POOLS.map((name) => [name, random.between(1, 3)]));
+    // More than a silent cluster may take.
+    if (pipelines.side) poolSizes[POOLS[0]] += 3;
     for (const name of POOLS)
       tables.pools.set(name, { name, size: poolSizes[name], open: 0, backfillCredit: 0 });
     for (const name in pipelines)
