@@ -3,6 +3,7 @@ import { eventually } from '@flintwheel/testing/product';
 import { testEndpoints } from './api';
 import { button, goTo, mishaps, openConsole, shows } from './browser';
 import { DAYS, MARKUP, type Scene, startScene } from './scene';
+import { testSigningOut } from './signing-out';
 import { viewsOf } from './views';
 
 let scene: Scene;
@@ -13,6 +14,8 @@ beforeAll(async () => {
 afterAll(() => scene?.close());
 
 describe('the endpoints', () => testEndpoints(() => scene));
+
+describe('signing out', () => testSigningOut(() => scene));
 
 it('shows every view at its own address, within the policy and with nothing from outside', async () => {
   const page = await openConsole(scene.product, '/nowhere');

@@ -6,5 +6,10 @@ import { ensureBuilt } from './product/build';
 /** Builds the console, and installs Chromium, if either is needed. */
 export async function launchBrowser(): Promise<Browser> {
   const [executablePath] = await Promise.all([ensureChromium(), ensureBuilt(['console'])]);
-  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+  return chromium.launch({
+    executablePath,
+    args: ['--disable-gpu', '--disable-quic'],
+    // Users' browsers have it.
+    ignoreDefaultArgs: ['--disable-back-forward-cache'],
+  });
 }

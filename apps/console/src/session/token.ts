@@ -3,6 +3,11 @@
  * A new tab, as from a link in an alert, gets it from a tab that is open.
  */
 const KEY = 'flintwheel.token';
+/**
+ * Each sign-out leaves a new mark in local storage, and a tab's token counts only beside the latest. A message
+ * would miss a tab that is on another site, frozen, or closed and later restored.
+ */
+const SIGN_OUT_KEY = 'flintwheel.signOut';
 
 export interface Credential {
   token: string | null;
@@ -10,15 +15,18 @@ export interface Credential {
   problem?: string;
 }
 
-type Message = { asks: true } | { token: string | null };
+type Message = { asks: true } | { token: string; signOut: string };
 
 const listeners = new Set<() => void>();
 const tabs = new BroadcastChannel(KEY);
+const signOutIn = (storage: Storage) => storage.getItem(SIGN_OUT_KEY) ?? '';
+const missedSignOut = () => signOutIn(sessionStorage) !== signOutIn(localStorage);
 let credential: Credential = { token: sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY) };
 
 function store(next: Credential): void {
   if (next.token === null) sessionStorage.removeItem(KEY);
   else sessionStorage.setItem(KEY, next.token);
+  sessionStorage.setItem(SIGN_OUT_KEY, signOutIn(localStorage));
   credential = next;
   for (const listener of listeners) listener();
 }
@@ -45,8 +53,13 @@ export function dropToken(problem: string): void {
 
 export function signOut(): void {
   localStorage.removeItem(KEY);
+  localStorage.setItem(SIGN_OUT_KEY, crypto.getRandomValues(new Uint32Array(2)).join('.'));
   store({ token: null });
-  tabs.postMessage({ token: null } satisfies Message);
+}
+
+/** Somebody may have signed in since, and chosen to stay. */
+function followSignOut(): void {
+  if (missedSignOut()) store({ token: localStorage.getItem(KEY) });
 }
 
 /** A fragment is never sent to a server. It is removed at once, so that a copied address does not hold it. */
@@ -58,13 +71,20 @@ function takeFromAddress(): void {
 }
 
 export function watchForTokens(): void {
+  followSignOut();
+  addEventListener('storage', followSignOut);
+  // A page that comes back from the back/forward cache has heard nothing.
+  addEventListener('pageshow', followSignOut);
   takeFromAddress();
   addEventListener('hashchange', takeFromAddress);
   tabs.onmessage = ({ data }: MessageEvent<Message>) => {
+    followSignOut();
+    const { token, problem } = credential;
+    const signOut = signOutIn(sessionStorage);
     if ('asks' in data) {
-      if (credential.token !== null) tabs.postMessage({ token: credential.token } satisfies Message);
-    } else if (data.token === null || (credential.token === null && !credential.problem)) {
-      store(data);
+      if (token !== null) tabs.postMessage({ token, signOut } satisfies Message);
+    } else if (token === null && !problem && data.signOut === signOut) {
+      store({ token: data.token });
     }
   };
   if (credential.token === null) tabs.postMessage({ asks: true } satisfies Message);
