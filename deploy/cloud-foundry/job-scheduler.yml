@@ -5,7 +5,8 @@ applications:
     # Not through npm, so that the stop signal reaches the service.
     command: node dist/apps/job-scheduler/main.cjs
     instances: 2
-    memory: 1G
+    # The process that reads a large definition may take 1 GiB, beside the service.
+    memory: 2G
     disk_quota: 1G
     timeout: 120
     health-check-type: http

@@ -8,7 +8,7 @@ import { build } from 'esbuild';
 import { ALL_LIMITS } from './all';
 import type { Trial } from './limit';
 
-/** What the scheduler gives its reading thread. */
+/** What the scheduler gives the process that reads for it. */
 const HEAP_MIB = 1024;
 const TIME_CAP_MS = 180_000;
 /** For eight times the input. Quadratic growth would give 64. */

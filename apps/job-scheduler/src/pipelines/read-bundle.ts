@@ -1,4 +1,4 @@
-/** The slow part of an apply. It takes and gives plain data, so that it can run on another thread. */
+/** The slow part of an apply. It takes and gives plain data, so that it can run in another process. */
 import type { Bundle } from '@flintwheel/api';
 import { type Definition, DefinitionError, type Problem } from '@flintwheel/pipeline';
 import { readDefinition, secretNames } from '@flintwheel/pipeline';
