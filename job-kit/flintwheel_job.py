@@ -43,7 +43,6 @@ if TYPE_CHECKING:
     class CheckIns(Protocol):
         """flintwheel.kit.CheckIns, through py4j."""
 
-        def awaitStop(self) -> None: ...
         def isToldToStop(self) -> bool: ...
 
     class Attempt(Protocol):
@@ -51,6 +50,7 @@ if TYPE_CHECKING:
 
         def claim(self) -> bool: ...
         def checkIns(self) -> CheckIns: ...
+        def signOffAtExit(self) -> None: ...
         def prepare(self, scratch: str) -> None: ...
         def fetchFile(self, directory: str) -> str: ...
         def stopSpark(self) -> None: ...
@@ -134,7 +134,9 @@ class Script:
 
     def stop_when_told(self, check_ins: "CheckIns") -> None:
         with contextlib.suppress(Py4JError):
-            check_ins.awaitStop()
+            # A call that waited in the JVM would keep it alive, since py4j's threads are no daemons.
+            while not check_ins.isToldToStop():
+                time.sleep(WATCH_INTERVAL_MS / 1000)
             self.was_stopped = True
 
     def _on_signal(self, _number: int, _frame: object) -> None:
@@ -168,6 +170,7 @@ def run(scratch: Path) -> int:
         return 1
 
     check_ins = attempt.checkIns()
+    attempt.signOffAtExit()
     script = Script(path, scratch)
     threading.Thread(target=script.stop_when_told, args=(check_ins,), daemon=True).start()
     code, error = script.wait()

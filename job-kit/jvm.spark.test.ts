@@ -35,8 +35,13 @@ test("an exception from a jar on one of Hadoop's file systems is reported, token
   ]);
 });
 
-test('System.exit(3) from a thread that outlives main fails the job', async () => {
-  const job = await kit.run({ file, args: ['late-exit'] });
+test('System.exit(3) from a thread that outlives main fails the job, here one posted with its token', async () => {
+  const asBeforeTickets = (job) => {
+    job.ticket = job.token = job.batch.conf['spark.flintwheel.token'] = 'ab'.repeat(32);
+    job.handover = {};
+    delete job.batch.conf['spark.flintwheel.ticket'];
+  };
+  const job = await kit.run({ file, args: ['late-exit'] }, { amend: asBeforeTickets });
   expect(job.code).toBe(3);
   expect(job.onKafka).toEqual([{ outcome: 'failed', error: 'The job exited with code 3.' }]);
 });

@@ -13,11 +13,13 @@ function isRunning(pid) {
   return state !== '' && !state.startsWith('Z');
 }
 
-test('a Spark job keeps its UDFs, Hive support and settings, and reports its id after stop()', async () => {
-  const file = kit.serve(
+test('a Spark job keeps its UDFs, Hive support, secrets and the defaults of its cluster, and reports its id after stop()', async () => {
+  const file = kit.write(
     'spark_job.py',
     `
+import os
 import helper
+from pyspark import SparkFiles
 from pyspark.sql import SparkSession
 from pyspark.sql.functions import udf
 
@@ -29,21 +31,34 @@ print("udf", spark.range(1).select(udf(lambda n: helper.BASE + Offset.value + n)
 print("catalog", spark.conf.get("spark.sql.catalogImplementation"))
 print("jars", [spark.conf.get("spark.jars", "")])
 print("app", spark.sparkContext.applicationId)
+in_task = spark.sparkContext.range(1, numSlices=1).map(lambda _: os.environ["SHOP_KEY"]).first()
+in_hadoop = spark._jsc.hadoopConfiguration().get("fs.shop.key")
+print("reversed", [secret[::-1] for secret in (spark.conf.get("spark.sales.key"), in_task, in_hadoop)])
+print("from the cluster:", open(SparkFiles.get("site.txt")).read())
 print(spark._jvm.org.apache.spark.util.Utils.redact(spark._jsparkSession.conf().getAll()).toString())
 spark.stop()
 `,
   );
-  const conf = { 'spark.sales.key': 'hunter2', 'spark.other': 'hush', 'spark.redaction.regex': 'other' };
+  const conf = { 'spark.other': 'hush', 'spark.site.pin': 'sotto', 'spark.redaction.regex': 'other' };
   const job = await kit.run(
     { file, pyFiles: [kit.serve('helper.py', 'BASE = 40')], conf },
-    { secretKeys: ['spark.sales.key'] },
+    {
+      secretConf: {
+        'spark.sales.key': 'hunter2',
+        'spark.executorEnv.SHOP_KEY': 'hunter3 &=+%é',
+        'spark.hadoop.fs.shop.key': 'hunter4',
+      },
+      clusterDefaults: `spark.redaction.regex site.pin\nspark.files ${kit.write('site.txt', 'a file')}`,
+      claim: ['half', 200],
+    },
   );
+  expect(job.log).toContain("reversed ['2retnuh', 'é%+=& 3retnuh', '4retnuh']\nfrom the cluster: a file\n");
   expect(job.log).toContain("udf 42\ncatalog hive\njars ['']\n");
   expect(job.code).toBe(0);
   expect(job.onKafka).toEqual([{ outcome: 'succeeded', appId: /^app (local-\d+)$/m.exec(job.log)[1] }]);
   expect(job.requests.report).toEqual([]);
   expect(job.log).toContain('spark.flintwheel.token,*********(redacted)');
-  expect(job.log).not.toMatch(new RegExp(`${job.token}|hunter2|hush|Flintwheel:|SLF4J|ProducerConfig`));
+  expect(job.log).not.toMatch(new RegExp(`${job.token}|hunter|hush|sotto|Flintwheel:|SLF4J|ProducerConfig`));
 });
 
 test('a local script has an interpreter to itself, and the claim outlasts an outage', async () => {
@@ -96,8 +111,8 @@ load()
   );
   const password = `it's "a"\\b/~*\nsecond line`;
   const job = await kit.run(
-    { file, args: ['first abcd', password], conf: { 'spark.a': 'abcd', 'spark.b': 'cdef' } },
-    { secretKeys: ['spark.a', 'spark.b', 'spark.unset'], secretValues: [password] },
+    { file, args: ['first abcd', password] },
+    { secretConf: { 'spark.a': 'abcd', 'spark.b': 'cdef' }, masked: [password] },
   );
   const [{ outcome, error }] = job.onKafka;
   expect([job.code, outcome]).toEqual([1, 'failed']);

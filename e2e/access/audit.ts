@@ -21,6 +21,7 @@ export function describeAudit(rig: Rig): void {
       const since = fromNow();
       const { run, batch } = await rig.launch('sales', {}, operator);
       const kit = playKit(batch);
+      await kit.claim();
       const session = await rig.call(kit.token, `POST /v1/sessions/${kit.attemptId}/adopt`, {}, rig.keeper);
       expect([session.status, await kit.run()]).toEqual([409, true]);
       await rig.call(viewer, `GET /v1/runs/${run.id}`);

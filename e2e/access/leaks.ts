@@ -22,8 +22,9 @@ export function describeLeaks(rig: Rig): void {
       { conf: { 'spark.api.secret': '{{ secrets.KEY }}' } },
       named,
     );
-    expect(batch.request.conf['spark.api.secret']).toBe(secret);
     const kit = playKit(batch);
+    await kit.claim();
+    expect(kit.conf['spark.api.secret']).toBe(secret);
     const ofPeople = [secret, named, oidc, rig.settings.FLINTWHEEL_TOKEN];
     const all = [...ofPeople, kit.token];
 
@@ -76,6 +77,7 @@ export function describeLeaks(rig: Rig): void {
     Object.assign(seen, await dumpTables(rig), {
       events: JSON.stringify([states, reports]),
       logs: rig.logs.join(),
+      batch: JSON.stringify(batch.request),
     });
 
     // The job's output did arrive, so its masks are what is being looked at.

@@ -120,13 +120,18 @@ export function describeRoles(rig: Rig): void {
 
     it("is shut to an attempt's token, but for that attempt and its session", async () => {
       const { run, batch } = await rig.launch('reach');
-      const { token, attemptId } = playKit(batch);
-      const opened = async (id) => {
+      const kit = playKit(batch);
+      await kit.claim();
+      const { attemptId } = kit;
+      const opened = async (id, token = kit.token) => {
         const routes = [];
         for (const { service, route } of guardedRoutes())
           if ((await rig.call(token, fill(route, id), undefined, service)).status !== 401) routes.push(route);
         return routes;
       };
+      const ticket = batch.request.conf['spark.flintwheel.ticket'];
+      expect(await opened(run.id, ticket)).toEqual([]);
+      expect(await opened(attemptId, ticket)).toEqual(['POST /v1/attempts/:id/claim']);
       expect(await opened(run.id)).toEqual([]);
       expect(await opened(attemptId)).toEqual(
         guardedRoutes()

@@ -31,13 +31,21 @@ it.concurrent(
     write('my jobs', {
       'greeting.py': 'WORD = "grüß"\n',
       'first.py': `
-import json, sys
+import json, os, pathlib, sys
 from pyspark.sql import SparkSession
 import greeting
 
 spark = SparkSession.builder.getOrCreate()
 key = spark.conf.get("spark.shop.api.secret")
-print("The key is", key)
+token = spark.conf.get("spark.flintwheel.token")
+print("The key is", key, "and the token", token)
+
+# This process, the kit's launcher and spark-submit.
+commands, process = [], pathlib.Path("/proc", str(os.getpid()))
+while not commands or "SparkSubmit" not in commands[-1]:
+    commands.append((process / "cmdline").read_text())
+    process = pathlib.Path("/proc", (process / "stat").read_text().rpartition(")")[2].split()[1])
+print("Shown:", len(commands), [text for text in (key, token) if text in "".join(commands)])
 seen = {"args": sys.argv[1:], "reversedKey": key[::-1], "word": greeting.WORD, "app": spark.sparkContext.applicationId}
 print("Seen:", json.dumps({**seen, "sum": spark.sparkContext.range(5, numSlices=1).sum()}))
 `,
@@ -84,7 +92,7 @@ jobs:
       sum: 10,
     });
     expect(result.stdout).toMatch(new RegExp(`^first +succeeded .* ${seen.app}`, 'm'));
-    expect(log).toContain('The key is ***');
+    expect(log).toContain('The key is *** and the token ***\nShown: 3 []\n');
     const status = await product.cli('status', 'shop', '--json');
     expect([log, status.stdout, result.stdout, result.stderr, product.logs()].join()).not.toContain(SECRET);
   },

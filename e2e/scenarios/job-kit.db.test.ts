@@ -47,6 +47,7 @@ describe('claiming', () => {
 
   it("opens nothing else with an attempt's token", async () => {
     const { world, id, kit } = await startKitJob();
+    await kit.claim();
     const post = (path) =>
       fetch(world.url + path, {
         method: 'POST',
@@ -61,7 +62,9 @@ describe('claiming', () => {
     const { world, id, kit: first } = await startKitJob();
     await first.claim();
     await first.report('succeeded');
-    const { attemptId, token } = playKit(await world.batchOf(id, 'b'));
+    const second = playKit(await world.batchOf(id, 'b'));
+    await second.claim();
+    const { attemptId, token } = second;
     const among = [first.attemptId, attemptId, randomUUID()].join();
     const request = { params: { id: attemptId }, query: { among } };
     expect(await new ApiClient(world.url, token).call(findEndedAttempts, request)).toEqual({
@@ -157,8 +160,9 @@ describe('reports', () => {
   it('starts the next job on a report from Kafka, with no reconciler, once however often it comes', async () => {
     const { world, id, kit } = await startKitJob();
     await world.reconciler.stop();
+    await kit.claim();
     const event = reportEvent(kit, { outcome: 'succeeded', appId: 'application_4' });
-    const forged = reportEvent({ ...kit, token: 'guess' }, { outcome: 'failed' });
+    const forged = reportEvent({ attemptId: kit.attemptId, token: 'guess' }, { outcome: 'failed' });
     await publish(world, 'job-reports', [forged, event, event]);
     await world.batchOf(id, 'b');
     const { items } = await eventually('a dead letter', async () => {
@@ -201,7 +205,8 @@ describe('reports', () => {
     const secret = 'hunter2-"x"';
     const conf = { 'spark.api.key': '{{ secrets.KEY }}' };
     const { world, id, batch, kit } = await startKitJob({ conf }, { FLINTWHEEL_SECRET_KEY: secret });
-    expect(batch.request.conf['spark.api.key']).toBe(secret);
+    await kit.claim();
+    expect(kit.conf['spark.api.key']).toBe(secret);
     batch.print([`conf: ${secret} ${kit.token} \0`]);
     await kit.run('failed', {
       error: `Traceback (most recent call last):\nValueError: bad ${secret} ${kit.token} \0`,

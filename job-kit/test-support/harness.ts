@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { newAttemptToken } from '@flintwheel/events';
 import { isFinalState, LivyClient, readClusters } from '@flintwheel/livy';
 import { testSettings } from '@flintwheel/testing';
 import { eventually } from '@flintwheel/testing/product';
@@ -43,20 +44,23 @@ export async function startHarness() {
   const programs = [];
   const api = await startApi(directory, jobs);
   const reports = await startTopic(KAFKA_BROKERS);
+  const token = await newAttemptToken(async () => Buffer.from('a seal'));
 
-  /** `claim` and `report` list the API's answers; the last one repeats. */
-  function wrap(fields, { claim = [200], report = [200], ...options } = {}) {
-    const ids = { attemptId: randomUUID(), runId: randomUUID(), token: randomUUID() };
+  /** `claim` and `report` list the API's answers; the last one repeats. The claim adds `secretConf`. */
+  function wrap(fields, { claim = [200], report = [200], secretConf = {}, masked = [], ...options } = {}) {
+    const ids = { attemptId: randomUUID(), runId: randomUUID(), ticket: randomUUID(), token };
     const batch = wrapWithKit(fields, {
       ...ids,
       url: api.url,
       kafkaBrokers: KAFKA_BROKERS,
       reportTopic: reports.topic,
-      secretKeys: [],
+      secretKeys: Object.keys(secretConf),
       kitFileUrl: (name) => `${api.url}/kit/${name}`,
       ...options,
     });
-    const job = { ...ids, batch, answers: { claim, report }, requests: { claim: [], report: [] } };
+    const form = (fields) => String(new URLSearchParams({ ...fields }));
+    const handover = { token, conf: form(secretConf), masked: form(masked) };
+    const job = { ...ids, batch, handover, answers: { claim, report }, requests: { claim: [], report: [] } };
     jobs.set(job.attemptId, job);
     return job;
   }
@@ -89,9 +93,14 @@ export async function startHarness() {
     return program;
   }
 
-  function submit(fields, options) {
+  /** `clusterDefaults` is the text of a spark-defaults.conf. `amend` may change the job before it starts. */
+  function submit(fields, { clusterDefaults, amend, ...options } = {}) {
     const job = wrap(fields, options);
-    const program = start('spark-submit', submitArguments(job.batch));
+    amend?.(job);
+    const defaults = clusterDefaults
+      ? ['--properties-file', write(`${job.attemptId}.conf`, clusterDefaults)]
+      : [];
+    const program = start('spark-submit', [...defaults, ...submitArguments(job.batch)]);
     job.hasEnded = () => program.child.exitCode !== null || program.child.signalCode !== null;
     const ended = program.closed.then(async ([code]) => ({
       ...job,

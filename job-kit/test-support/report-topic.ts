@@ -1,5 +1,12 @@
 /** A topic of its own on the real Kafka, read as the scheduler would read it. */
-import { attemptReported, reportEventId, signReport } from '@flintwheel/events';
+import {
+  attemptReported,
+  badgeOfSignature,
+  badgeOfToken,
+  reportEventId,
+  signedText,
+  signReport,
+} from '@flintwheel/events';
 import { uniqueTopicPrefix } from '@flintwheel/testing';
 import { eventually } from '@flintwheel/testing/product';
 import { Kafka, logLevel } from 'kafkajs';
@@ -10,8 +17,10 @@ function verified(message, { attemptId, token }) {
     id: reportEventId(attemptId),
     subject: attemptId,
     data: { attemptId },
-    signature: signReport(token, event.data),
   });
+  const badge = badgeOfToken(token);
+  if (badge) expect(badgeOfSignature(event.signature, signedText(event.data))).toEqual(badge);
+  else expect(event.signature).toBe(signReport(token, event.data));
   const { attemptId: _, ...report } = event.data;
   return report;
 }
@@ -22,6 +31,8 @@ export async function startTopic(brokers) {
   const admin = kafka.admin();
   await admin.createTopics({ topics: [{ topic, numPartitions: 1 }], waitForLeaders: false });
   const consumer = kafka.consumer({ groupId: topic, maxWaitTimeInMs: 200 });
+  // A busy broker knows of a new topic only after a while.
+  await eventually('the topic', () => admin.fetchTopicOffsets(topic));
   await consumer.subscribe({ topic, fromBeginning: true });
   const messages = [];
   await consumer.run({ eachMessage: async ({ message }) => void messages.push(message) });

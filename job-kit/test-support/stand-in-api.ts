@@ -4,6 +4,11 @@ import { join } from 'node:path';
 import { claimAttempt, findEndedAttempts, reportAttempt } from '@flintwheel/api';
 import express from 'express';
 
+function breakOff(response, body) {
+  response.set('Content-Length', String(body.length));
+  response.write(body.slice(0, body.indexOf(',')), () => response.socket.end());
+}
+
 export async function startApi(directory, jobs) {
   const app = express().use(express.json({ limit: '1mb' }));
   app.use('/kit', express.static(join(__dirname, '../../dist/job-kit')));
@@ -11,11 +16,14 @@ export async function startApi(directory, jobs) {
   for (const [action, endpoint] of Object.entries({ claim: claimAttempt, report: reportAttempt })) {
     app.post(endpoint.path, (request, response) => {
       const job = jobs.get(request.params.id);
-      if (request.get('authorization') !== `Bearer ${job.token}`) return response.sendStatus(401);
+      const credential = action === 'claim' ? job.ticket : job.token;
+      if (request.get('authorization') !== `Bearer ${credential}`) return response.sendStatus(401);
       job.requests[action].push(endpoint.body.parse(request.body));
       const answers = job.answers[action];
       const next = answers.length > 1 ? answers.shift() : answers[0];
       const answer = typeof next === 'function' ? next() : next;
+      if (answer === 'half') return breakOff(response, JSON.stringify(job.handover));
+      if (action === 'claim' && answer === 200) return response.json(job.handover);
       return answer === 'reset' ? request.socket.destroy() : response.sendStatus(answer);
     });
   }

@@ -1,12 +1,12 @@
+import { claimAttempt } from '@flintwheel/api';
 import type { Database } from '@flintwheel/database';
-import { AttemptTokens } from '@flintwheel/runs';
+import { AttemptTokens, isTicket } from '@flintwheel/runs';
 import { type Gate, type OidcSettings, type Runtime, TOKEN_PREFIX } from '@flintwheel/service';
 import { NamedTokens } from './named-tokens';
 import { OidcTokens } from './oidc-tokens';
 import { Recorder } from './recorder';
 
 /** Each kind of token has its own shape, so that none is looked up where it cannot be. */
-const ATTEMPT_TOKEN = /^[0-9a-f]{64}$/;
 const JSON_WEB_TOKEN = /^[\w-]+\.[\w-]+\.[\w-]*$/;
 
 /** Lets named, OIDC and attempts' tokens through a service's gate, and keeps the record of calls. */
@@ -19,7 +19,10 @@ export function guardApi(
   const oidc = service.settings.oidc && new OidcTokens(service, service.settings.oidc);
   const recorder = new Recorder(service, db);
   service.gate.guard = {
-    opensAttempt: async (token, attemptId) => ATTEMPT_TOKEN.test(token) && attempts.opens(token, attemptId),
+    opensAttempt: async (token, attemptId, endpoint) =>
+      isTicket(token)
+        ? endpoint === claimAttempt && attempts.opensClaim(token, attemptId)
+        : attempts.opens(token, attemptId),
     async identify(token, least) {
       if (token.startsWith(TOKEN_PREFIX)) return named.identify(token, least);
       return JSON_WEB_TOKEN.test(token) ? oidc?.identify(token) : undefined;

@@ -1,3 +1,4 @@
+export * from './attempt-key';
 export * from './cloud-event';
 export * from './job-reports';
 export * from './job-states';

@@ -1,5 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { z } from 'zod';
+import { signWithToken } from './attempt-key';
 import { cloudEvent } from './cloud-event';
 import { reportSchema } from './report';
 
@@ -14,14 +15,13 @@ export type AttemptReported = z.infer<typeof attemptReported>;
 
 export const reportEventId = (attemptId: string): string => `${attemptId}.report`;
 
-/** The job kit computes the same. */
-export const signReport = (
-  attemptToken: string,
-  { attemptId, outcome, appId, error }: AttemptReported['data'],
-): string =>
-  createHmac('sha256', attemptToken)
-    .update([attemptId, outcome, appId ?? '', error ?? ''].join('\n'))
-    .digest('hex');
+export const signedText = ({ attemptId, outcome, appId, error }: AttemptReported['data']): string =>
+  [attemptId, outcome, appId ?? '', error ?? ''].join('\n');
+
+/** The job kit computes the same. A token that a migration has converted holds no key pair. */
+export const signReport = (attemptToken: string, data: AttemptReported['data']): string =>
+  signWithToken(attemptToken, signedText(data)) ??
+  createHmac('sha256', attemptToken).update(signedText(data)).digest('hex');
 
 // Jobs can write to Kafka, so these two only say where to look: the engine believes the stored row.
 export const batchObserved = cloudEvent(

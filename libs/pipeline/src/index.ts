@@ -19,6 +19,7 @@ export {
   renderWebhook,
   type RenderedChecks,
 } from './render';
+export { secretKeysOf, whyNeededEarly } from './secret-settings';
 export { secretNames } from './secrets';
 export { eitherDayWarning } from './time/cron';
 export { latestTick, ticksAfter, type Tick } from './time/schedule';

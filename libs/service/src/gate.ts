@@ -29,7 +29,7 @@ export interface RecordedCall {
 
 /** What takes a database. Without one, only FLINTWHEEL_TOKEN opens the gate. */
 export interface Guard {
-  opensAttempt(token: string, attemptId: string): Promise<boolean>;
+  opensAttempt(token: string, attemptId: string, endpoint: Endpoint): Promise<boolean>;
   /** Undefined for an unknown token. `least` is the role that the call takes. */
   identify(token: string, least: Role): Promise<Caller | Barred | undefined>;
   record(request: Request, params: Match['params'], who: Caller | Barred | undefined): RecordedCall;
@@ -94,9 +94,10 @@ export class Gate {
     next();
   };
 
-  private async isAttemptsOwn(token: string, { endpoint: { attempt }, params }: Match): Promise<boolean> {
+  private async isAttemptsOwn(token: string, { endpoint, params }: Match): Promise<boolean> {
+    const { attempt } = endpoint;
     if (attempt === undefined || !this.guard) return false;
-    return this.guard.opensAttempt(token, String(params[attempt]).toLowerCase());
+    return this.guard.opensAttempt(token, String(params[attempt]).toLowerCase(), endpoint);
   }
 }
 

@@ -7,6 +7,8 @@ const TOKEN_SHAPES = new RegExp(
   `${TOKEN_PREFIX}[0-9a-f]{16,}|(?<![\\w-])eyJ[\\w-]{8,}\\.[\\w-]{8,}\\.[\\w-]*`,
   'g',
 );
+/** An attempt's token, ticket or file signature. Masked first, as a short secret inside would break it up. */
+const ATTEMPT_SHAPES = /fw[acf]_[\w-]{90,}(?:\.[0-9a-f]+)?/g;
 /** A shorter value turns up in Flintwheel's own sentences by chance, where a mask would give it away. */
 const MIN_SCRUBBED_LENGTH = 6;
 /** A shorter password is often the name of its user or database, which messages must be able to give. */
@@ -24,7 +26,9 @@ const formsOf = (values: string[]): string[] =>
     .sort((a, b) => b.length - a.length);
 
 const hide = (text: string, forms: string[]): string =>
-  forms.reduce((masked, form) => masked.replaceAll(form, MASK), text).replace(TOKEN_SHAPES, MASK);
+  forms
+    .reduce((masked, form) => masked.replaceAll(form, MASK), text.replace(ATTEMPT_SHAPES, MASK))
+    .replace(TOKEN_SHAPES, MASK);
 
 /** The service's own credentials, which no definition can ask for. */
 function credentialsIn(environment: Environment): string[] {

@@ -1,8 +1,11 @@
 /** What a running job may call, with its attempt's token. */
+import { hash } from 'node:crypto';
 import { claimAttempt, findEndedAttempts, reportAttempt } from '@flintwheel/api';
 import { type AttemptReported, envelope, reportEventId, signReport } from '@flintwheel/events';
+import { isTicket } from '@flintwheel/runs';
 import { Refusal, route } from '@flintwheel/service';
 import { cleanReport } from '../engine/reports';
+import { handoverFor } from '../executors/batch/handover';
 import { kafkaLoginForJobs } from '../executors/batch/job-kafka';
 import type { Scheduler } from '../scheduler';
 
@@ -10,9 +13,14 @@ export function serveAttempts(scheduler: Scheduler): void {
   const { service, db, engine, tokens } = scheduler;
   const kafka = kafkaLoginForJobs(service.settings);
 
-  route(service.api, claimAttempt, async ({ params, body }) => {
-    await engine.submit({ type: 'claim', attemptId: params.id, claimant: body.claimant });
-    return { ...body, kafka };
+  route(service.api, claimAttempt, async ({ params: { id }, body }, request) => {
+    const hasTicket = isTicket(request.get('authorization')?.split(' ').at(-1) ?? '');
+    // First, so that a replica that cannot hand over leaves the attempt unclaimed.
+    const handover = hasTicket ? await handoverFor(scheduler, id) : undefined;
+    // With the ticket, the winner's name fetches the handover again. So the name itself is not stored.
+    const claimant = hasTicket ? hash('sha256', body.claimant) : body.claimant;
+    await engine.submit({ type: 'claim', attemptId: id, claimant });
+    return { ...body, kafka, ...handover };
   });
 
   route(service.api, findEndedAttempts, async ({ query }) => {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { getFile, MAX_FILE_BYTES, putFile } from '@flintwheel/api';
 import type { Database } from '@flintwheel/database';
-import { projectRoot, Refusal, route, sameSecret } from '@flintwheel/service';
+import { projectRoot, Refusal, route } from '@flintwheel/service';
 import type { Request } from 'express';
 import { KIT_FOLDER } from '../executors/batch/batch-request';
 import type { Scheduler } from '../scheduler';
@@ -86,7 +86,7 @@ export function serveFiles({ service, db, definitions, tokens }: Scheduler): voi
   service.selfGuarded.get('/v1/attempts/:id/files/:signature/:folder/:name', async (request, response) => {
     const { id, signature, folder, name } = request.params;
     const refusal = new Refusal('not-found', 'This URL is wrong, or its attempt has ended.');
-    if (!sameSecret(signature, await tokens.fileSignatureFor(id))) throw refusal;
+    if (!(await tokens.opensFiles(signature, id))) throw refusal;
     if (folder === KIT_FOLDER)
       return response.sendFile(name, { root: join(projectRoot(), 'dist', 'job-kit') });
 

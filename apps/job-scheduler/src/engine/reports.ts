@@ -1,13 +1,8 @@
 /** A job's word on its end, as the engine stores it, whether it came by Kafka or by HTTP. */
-import {
-  type AttemptReported,
-  jobReportEvent,
-  qualityJudged,
-  type Report,
-  signReport,
-} from '@flintwheel/events';
+import { type AttemptReported, jobReportEvent, qualityJudged, type Report } from '@flintwheel/events';
 import { decodeEvent, type Message, startConsumer } from '@flintwheel/messaging';
-import { Refusal, sameSecret } from '@flintwheel/service';
+import { isConvertedSignature } from '@flintwheel/runs';
+import { Refusal } from '@flintwheel/service';
 import type { Scheduler } from '../scheduler';
 
 const MAX_ERROR_CHARACTERS = 64_000;
@@ -36,12 +31,16 @@ export function consumeReports(scheduler: Scheduler): void {
     const event = decodeEvent(message.topic === verdicts ? qualityJudged : jobReportEvent, message);
     const attemptId = event.data.attemptId.toLowerCase();
     if (event.type !== 'flintwheel.attempt.reported') return engine.submit({ type: 'review', attemptId });
-    if (!sameSecret(event.signature, signReport(await tokens.tokenFor(attemptId), event.data))) {
+    if (!(await tokens.hasSigned(event))) {
+      // Converted credentials go with their attempt, which a copy of its report may outlast.
+      const ended = { id: attemptId, endedAt: { not: null } };
+      if (isConvertedSignature(event.signature) && (await db.attempt.count({ where: ended })) > 0) return;
       throw new Refusal('forbidden', `The report is not signed with the token of the attempt ${attemptId}.`);
     }
     return engine.submit({ type: 'report', ...(await cleanReport(scheduler, attemptId, event.data)) });
   }
 
+  tokens.tend(service, service.settings.FLINTWHEEL_POLL_INTERVAL);
   startConsumer(service, db, bus, {
     name: 'engine',
     topics: [bus.prefixed('job-reports'), verdicts],

@@ -29,16 +29,17 @@ public final class Attempt {
     Json claim = new Json().with("claimant", UUID.randomUUID().toString());
     String reason;
     try {
-      Http.Answer answer = post("claim", claim, patience);
+      Http.Answer answer = post("claim", claimCredential(), claim, patience);
       int status = answer.status;
-      if (status == 200) {
-        kafkaLogin = KafkaChannel.loginIn(answer.body);
-        settings.hide(kafkaLogin.get("password"));
+      Handover handover = new Handover(answer.body);
+      handover.applyTo(settings);
+      if (status == 200 && settings.optional("token") != null) {
+        kafkaLogin = handover.kafkaLogin();
         return checkIns.begin(patience);
       }
       reason = status == 409
           ? "another process has claimed this attempt, or it is being stopped"
-          : settings.required("url") + " answered the claim with HTTP " + status;
+          : settings.required("url") + " answered the claim with HTTP " + status + " and no token";
     } catch (IOException outage) {
       reason = settings.required("url") + " could not be reached for " + patience.getSeconds() + "s ("
           + outage + "). FLINTWHEEL_PUBLIC_URL must be reachable from the driver";
@@ -49,6 +50,11 @@ public final class Attempt {
 
   public CheckIns checkIns() {
     return checkIns;
+  }
+
+  /** For a script, whose JVM may be killed under it. */
+  public void signOffAtExit() {
+    Runtime.getRuntime().addShutdownHook(new Thread(checkIns::signOff, "flintwheel-sign-off"));
   }
 
   /** Starts what runs beside the job. The caller deletes the scratch directory after the report. */
@@ -101,17 +107,22 @@ public final class Attempt {
       }
     }
     try {
-      int status = post("report", report.body(), REPORT_PATIENCE).status;
+      int status = post("report", settings.required("token"), report.body(), REPORT_PATIENCE).status;
       if (status >= 300) log("the report was refused with HTTP " + status + ".");
     } catch (IOException | InterruptedException failure) {
       log("the report was not delivered (" + failure + "). Livy's state will decide the outcome.");
     }
   }
 
-  private Http.Answer post(String action, Json body, Duration patience)
+  /** A batch that waited for its cluster through an upgrade has a token in place of a ticket. */
+  private String claimCredential() {
+    return settings.required(settings.optional("token") == null ? "ticket" : "token");
+  }
+
+  private Http.Answer post(String action, String credential, Json body, Duration patience)
       throws IOException, InterruptedException {
     String url = settings.required("url") + "/v1/attempts/" + settings.required("attempt") + "/" + action;
-    return Http.post(url, settings.required("token"), body, patience);
+    return Http.post(url, credential, body, patience);
   }
 
   static void log(String message) {

@@ -14,6 +14,7 @@ import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.Scanner;
 import java.util.concurrent.ThreadLocalRandom;
+import org.apache.commons.io.IOUtils;
 
 /** Idempotent requests, repeated through an outage for as long as the caller's patience lasts. */
 final class Http {
@@ -50,7 +51,7 @@ final class Http {
           stream.write(body.toString().getBytes(UTF_8));
         }
         int status = connection.getResponseCode();
-        if (status == HttpURLConnection.HTTP_OK) answer.body = read(connection.getInputStream());
+        if (status == HttpURLConnection.HTTP_OK) answer.body = readWhole(connection);
         return status;
       } finally {
         connection.disconnect();
@@ -91,6 +92,15 @@ final class Http {
     if (stream == null) return "";
     try (Scanner whole = new Scanner(stream, UTF_8.name()).useDelimiter("\\A")) {
       return whole.hasNext() ? whole.next() : "";
+    }
+  }
+
+  /** Half a reply to a claim would start the job without some of its secrets. */
+  private static String readWhole(URLConnection connection) throws IOException {
+    try (InputStream stream = connection.getInputStream()) {
+      byte[] bytes = IOUtils.toByteArray(stream);
+      if (bytes.length < connection.getContentLengthLong()) throw new IOException("The reply broke off");
+      return new String(bytes, UTF_8);
     }
   }
 

@@ -24,7 +24,7 @@ final class JobFile {
     URI source = URI.create(settings.required("file"));
     Path name = Paths.get(source.getPath()).getFileName();
 
-    // Such a path was also listed in `files`, which cluster mode puts in the working directory.
+    // Such a path was also listed in the batch, so cluster mode has put it in the working directory.
     boolean listed = source.getScheme() == null || source.getScheme().equals("file");
     if (listed && settings.isClusterMode() && Files.exists(name)) return name.toAbsolutePath();
 
@@ -34,8 +34,9 @@ final class JobFile {
       case "file":
       case "local":
         Path local = Paths.get(source.getPath());
-        if (!Files.exists(local)) throw new FileNotFoundException(local + " is not on the driver's machine");
-        return local;
+        if (Files.exists(local)) return local;
+        throw new FileNotFoundException(local + " is not on the driver's machine. Where the driver runs away "
+            + "from Livy, and not on YARN, list it in `files` as well");
       case "http":
       case "https":
       case "ftp":

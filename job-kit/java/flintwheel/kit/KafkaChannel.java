@@ -1,20 +1,15 @@
 package flintwheel.kit;
 
-import java.io.UnsupportedEncodingException;
 import java.net.URI;
 import java.net.URL;
 import java.net.URLClassLoader;
-import java.net.URLDecoder;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
  * A producer that is fetched and connected while the job runs. It lives in a class loader that sees
@@ -23,8 +18,6 @@ import java.util.regex.Pattern;
 final class KafkaChannel {
   private static final Duration FETCH_PATIENCE = Duration.ofSeconds(10);
   private static final long LOAD_TIMEOUT_SECONDS = 20;
-  /** A form holds nothing that JSON escapes. */
-  private static final Pattern LOGIN = Pattern.compile("\"kafka\"\\s*:\\s*\"([^\"]+)\"");
 
   private final Settings settings;
   private final FutureTask<BiConsumer<String, String>> sender;
@@ -35,18 +28,6 @@ final class KafkaChannel {
     Thread thread = new Thread(sender, "flintwheel-kafka");
     thread.setDaemon(true);
     thread.start();
-  }
-
-  /** The login that the reply to a claim carries. It is empty where Kafka needs none. */
-  static Map<String, String> loginIn(String claimReply) throws UnsupportedEncodingException {
-    Map<String, String> login = new HashMap<>();
-    Matcher form = LOGIN.matcher(claimReply);
-    if (!form.find()) return login;
-    for (String field : form.group(1).split("&")) {
-      String[] parts = field.split("=", 2);
-      login.put(parts[0], URLDecoder.decode(parts[1], "UTF-8"));
-    }
-    return login;
   }
 
   /** Returns once Kafka has acknowledged the report. */

@@ -2,17 +2,13 @@ package flintwheel.kit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.math.BigInteger;
 import java.security.GeneralSecurityException;
 import java.time.Instant;
-import javax.crypto.Mac;
-import javax.crypto.spec.SecretKeySpec;
 
 /** How an attempt ended, with its error made fit to store: masked, bounded and valid text. */
 final class Report {
   private static final int MAX_ERROR_CHARS = 32_000;
   private static final String GAP = "\n[...]\n";
-  private static final String ALGORITHM = "HmacSHA256";
 
   private final Settings settings;
   private final String outcome;
@@ -47,9 +43,7 @@ final class Report {
   }
 
   private String sign(String text) throws GeneralSecurityException {
-    Mac mac = Mac.getInstance(ALGORITHM);
-    mac.init(new SecretKeySpec(settings.required("token").getBytes(UTF_8), ALGORITHM));
-    return String.format("%064x", new BigInteger(1, mac.doFinal(text.getBytes(UTF_8))));
+    return Signer.sign(settings.required("token"), text);
   }
 
   private static String orEmpty(String text) {

@@ -44,6 +44,18 @@ final class Settings {
         || "true".equals(conf.getProperty("spark.kubernetes.submitInDriver"));
   }
 
+  /** For the kit, and for every SparkConf that is made from now on. */
+  void set(String key, String value) {
+    conf.setProperty(key, value);
+    System.setProperty(key, value);
+  }
+
+  /** The ticket has served, so Spark need not show it. */
+  void setToken(String token) {
+    set(PREFIX + "token", token);
+    System.clearProperty(PREFIX + "ticket");
+  }
+
   /** Adds a secret that is not in the conf. */
   void hide(String secret) {
     if (secret != null && !secret.isEmpty()) hidden.add(secret);
@@ -60,8 +72,10 @@ final class Settings {
 
   /** Extends the pattern here, since only the driver knows what the cluster's defaults made it. */
   void redactSecretsInSpark() {
-    StringBuilder pattern = new StringBuilder(conf.getProperty(REDACTION_KEY, DEFAULT_REDACTION));
+    StringBuilder pattern = new StringBuilder("(?:" + conf.getProperty(REDACTION_KEY, DEFAULT_REDACTION) + ")");
     for (String key : secretKeys()) pattern.append('|').append(Pattern.quote(key));
+    String ofJob = optional("redaction");
+    if (ofJob != null) pattern.append('|').append(ofJob);
     System.setProperty(REDACTION_KEY, pattern.toString());
   }
 

@@ -18,14 +18,19 @@ interface ReportDetails {
 
 export interface PlayedKit {
   attemptId: string;
-  token: string;
+  /** From the claim that any kit of this batch has won. Throws before that. */
+  readonly token: string;
+  /** The batch's conf, with the secrets that the claim has added. */
+  readonly conf: Record<string, string>;
   /** Whether user code may start. Asking again repeats the same claimant. */
   claim(): Promise<boolean>;
-  /** Gives the HTTP status, or undefined if the job was killed before the API answered. */
+  /** Claims if no kit has. Gives the HTTP status, or undefined if the job was killed before the API answered. */
   report(outcome: Outcome, details?: ReportDetails): Promise<number | undefined>;
   /** Claims, reports and ends the batch; a loser only ends it. Gives whether the claim was won. */
   run(outcome?: Outcome, details?: ReportDetails): Promise<boolean>;
 }
+
+const handovers = new WeakMap<ScriptedBatch, { token?: string; conf?: string }>();
 
 /** Calls are retried through outages until the job is killed or the scripted Livy is closed. */
 export function playKit(batch: ScriptedBatch, options: { claimant?: string; url?: string } = {}): PlayedKit {
@@ -36,13 +41,17 @@ export function playKit(batch: ScriptedBatch, options: { claimant?: string; url?
   };
   const { claimant = randomUUID(), url = setting('url') } = options;
   const attemptId = setting('attempt');
-  const token = setting('token');
+  // A batch that a release before tickets has posted carries its token.
+  const postedToken = batch.request.conf?.['spark.flintwheel.token'];
+  const ticket = postedToken ?? setting('ticket');
+  const knownToken = () => postedToken ?? handovers.get(batch)?.token;
 
   const post = async (action: string, body: object): Promise<number | undefined> => {
+    const bearer = action === 'claim' ? ticket : kit.token;
     for (let waitMs = FIRST_RETRY_MS; ; waitMs = Math.min(waitMs * 2, LONGEST_RETRY_MS)) {
       const reply = await axios
-        .post(`${url.replace(/\/$/, '')}/v1/attempts/${attemptId}/${action}`, body, {
-          headers: { Authorization: `Bearer ${token}` },
+        .post<object>(`${url.replace(/\/$/, '')}/v1/attempts/${attemptId}/${action}`, body, {
+          headers: { Authorization: `Bearer ${bearer}` },
           maxRedirects: 0,
           proxy: false,
           signal: batch.closed,
@@ -50,6 +59,7 @@ export function playKit(batch: ScriptedBatch, options: { claimant?: string; url?
           validateStatus: (status) => status < 500 && status !== 429,
         })
         .catch(() => undefined);
+      if (action === 'claim' && reply?.status === 200) handovers.set(batch, reply.data);
       if (reply) return reply.status;
       await sleep(waitMs);
       if (batch.killed || batch.closed.aborted) return undefined;
@@ -58,14 +68,26 @@ export function playKit(batch: ScriptedBatch, options: { claimant?: string; url?
 
   const kit: PlayedKit = {
     attemptId,
-    token,
+    get token() {
+      const token = knownToken();
+      if (token) return token;
+      throw new Error(`The attempt ${attemptId} has no token until it is claimed.`);
+    },
+    get conf() {
+      return {
+        ...batch.request.conf,
+        ...Object.fromEntries(new URLSearchParams(handovers.get(batch)?.conf)),
+      };
+    },
     async claim() {
       const status = await post('claim', { claimant });
       if (status === undefined || status === 200 || status === 409) return status === 200;
       throw new Error(`The claim of attempt ${attemptId} was answered with ${status}.`);
     },
-    report: (outcome, { appId = batch.appId ?? undefined, error } = {}) =>
-      post('report', { outcome, appId, error }),
+    async report(outcome, { appId = batch.appId ?? undefined, error } = {}) {
+      if (!knownToken() && !(await kit.claim())) return undefined;
+      return post('report', { outcome, appId, error });
+    },
     async run(outcome = 'succeeded', details) {
       const won = await kit.claim();
       if (won && !batch.killed) await kit.report(outcome, details);

@@ -81,21 +81,21 @@ test('the played kit claims and reports through an outage, and a loser reports n
   const api = createServer(async (request, response) => {
     calls.push([request.url, request.headers.authorization, await json(request)]);
     const status = statuses.shift();
-    if (status) response.writeHead(status, { Connection: 'close' }).end();
+    if (status) response.writeHead(status, { Connection: 'close' }).end('{"token":"t"}');
     else response.destroy();
   });
   await once(api.listen(0, '127.0.0.1'), 'listening');
   await submit('a', {
     'spark.flintwheel.url': `http://127.0.0.1:${(api.address() as AddressInfo).port}`,
     'spark.flintwheel.attempt': 'a1',
-    'spark.flintwheel.token': 't',
+    'spark.flintwheel.ticket': 'k',
   });
   const batch = await livy.waitForLaunch();
   batch.appId = 'app-1';
   expect(await playKit(batch, { claimant: 'one' }).run('failed', { error: 'boom' })).toBe(true);
   expect(batch.state).toBe('dead');
   expect(await playKit(batch, { claimant: 'two' }).run()).toBe(false);
-  const claim = (claimant: string) => ['/v1/attempts/a1/claim', 'Bearer t', { claimant }];
+  const claim = (claimant: string) => ['/v1/attempts/a1/claim', 'Bearer k', { claimant }];
   const report = ['/v1/attempts/a1/report', 'Bearer t', { outcome: 'failed', appId: 'app-1', error: 'boom' }];
   expect(calls).toEqual([claim('one'), claim('one'), report, report, claim('two')]);
 

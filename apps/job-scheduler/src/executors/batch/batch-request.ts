@@ -1,4 +1,4 @@
-/** The body of the POST for one attempt. Secrets are resolved here, and go nowhere else. */
+/** The body of the POST for one attempt. */
 import { hash } from 'node:crypto';
 import { posix } from 'node:path';
 import type { Database } from '@flintwheel/database';
@@ -10,6 +10,7 @@ import {
   type LivyBatchFields,
   renderBatch,
   RenderError,
+  secretKeysOf,
   withoutAlias,
 } from '@flintwheel/pipeline';
 import { type AttemptTokens, loadScope } from '@flintwheel/runs';
@@ -17,6 +18,7 @@ import type { Service } from '@flintwheel/service';
 import { lineageConf } from '../../lineage';
 import type { schedulerSettings } from '../../settings';
 import type { Launch } from '../executor';
+import { confWithKit, confWithoutKit } from './batch-secrets';
 import { brokersForJobs } from './job-kafka';
 import { canWrap, wrapWithKit } from './job-kit';
 
@@ -61,6 +63,9 @@ export async function batchRequest(
   const url = settings.FLINTWHEEL_PUBLIC_URL;
   const scope = await loadScope(db, secrets, run, job);
   const rendered = renderBatch(pipeline.definition, job, scope, { outOfMemoryFailures });
+  const secretKeys = secretKeysOf(pipeline.definition, job);
+  const cluster = settings.clusters.get(attempt.cluster) ?? { name: attempt.cluster };
+  const usesKit = attempt.kit && url !== undefined;
   const signature = await tokens.fileSignatureFor(attempt.id);
   // Spark names a file after the last part of its URL, so the signature stands in the path before it.
   const fileUrl = (folder: string, name: string) =>
@@ -87,28 +92,26 @@ export async function batchRequest(
       ...standaloneSize(rendered),
       ...(!attempt.kit && ownTemporaryFolder(attempt.id)),
       ...lineageConf(service.environment, attempt, pipeline.definition.name, rendered.conf),
-      ...rendered.conf,
+      ...(usesKit
+        ? confWithKit(rendered, secretKeys, cluster)
+        : confWithoutKit(job, rendered, secretKeys, cluster)),
     },
   };
   for (const list of FILE_LISTS)
     request[list] = rendered[list]?.map((path, index) => locate(job[list][index], path, list));
-  if (!attempt.kit || !url) return request;
+  if (!usesKit) return request;
 
   if (!canWrap(request))
     throw new RenderError('The job kit cannot run an R script. Write its ".R" in the definition.');
-  const holdsSecret = ([, value]: [string, string]) => secrets.mask(value) !== value;
   return wrapWithKit(request, {
     attemptId: attempt.id,
     runId: run.id,
-    token: await tokens.tokenFor(attempt.id),
+    ticket: await tokens.ticketFor(attempt.id),
     url,
     keeperUrl: settings.FLINTWHEEL_KEEPER_URL,
     kafkaBrokers: brokersForJobs(settings),
     reportTopic,
-    secretKeys: Object.entries(rendered.conf)
-      .filter(holdsSecret)
-      .map(([key]) => key),
-    secretValues: secrets.foundIn(Object.values(rendered.conf)),
+    secretKeys,
     kitFileUrl: (name) => fileUrl(KIT_FOLDER, name),
   });
 }

@@ -3,7 +3,7 @@ import { canWrap, wrapWithKit } from './job-kit';
 const options = {
   attemptId: 'a1',
   runId: 'r1',
-  token: 't1',
+  ticket: 't1',
   url: 'https://fw.test/',
   secretKeys: [],
   kitFileUrl: (name) => `https://fw.test/kit/${name}`,
@@ -26,7 +26,6 @@ test('a script gets the launcher and keeps every other field', () => {
     kafkaBrokers: 'k1:9092,k2:9092',
     reportTopic: 'reports',
     secretKeys: ['spark.a', 'spark.b'],
-    secretValues: ['hush'],
   });
   expect(wrapped).toStrictEqual({
     file: 'https://fw.test/kit/flintwheel_job.py',
@@ -36,11 +35,10 @@ test('a script gets the launcher and keeps every other field', () => {
       'spark.a': '1',
       'spark.flintwheel.attempt': 'a1',
       'spark.flintwheel.run': 'r1',
-      'spark.flintwheel.token': 't1',
+      'spark.flintwheel.ticket': 't1',
       'spark.flintwheel.url': 'https://fw.test',
       'spark.flintwheel.keeperUrl': 'https://keeper.test',
-      'spark.flintwheel.secretKeys': 'spark.a,spark.b,spark.flintwheel.secret.0',
-      'spark.flintwheel.secret.0': 'hush',
+      'spark.flintwheel.secretKeys': 'spark.a,spark.b',
       'spark.flintwheel.file': 'hdfs:///a.py',
       'spark.flintwheel.kitJar': 'https://fw.test/kit/flintwheel-job.jar',
       'spark.flintwheel.kafkaBrokers': 'k1:9092,k2:9092',
@@ -65,6 +63,8 @@ test('a jar gets the main class of the kit, and no list that would replace a clu
 
 test.each(['/jobs/a.py', 'file:///jobs/a.jar', 'relative.py'])('%s is still checked by Livy', (file) => {
   expect(wrapWithKit({ file, files: ['hdfs:///x'] }, options).files).toEqual(['hdfs:///x', file]);
+  const alone = wrapWithKit({ file }, options);
+  expect([alone.files, alone.conf['spark.yarn.dist.jars']]).toEqual([undefined, file]);
 });
 
 test("the job's conf cannot redirect the kit", () => {

@@ -1,15 +1,16 @@
 /**
  * Rewrites a batch so that Spark starts the job kit, which claims the attempt, runs the job and reports.
  *
- * The kit takes the place of `file` and fetches the rest itself. Adding to `jars` or `pyFiles` would
- * replace whatever the cluster's spark-defaults.conf lists there.
+ * The kit takes the place of `file` and fetches the rest itself. Adding to `jars`, `pyFiles` or
+ * `files` would replace whatever the cluster's spark-defaults.conf lists there.
  */
 import type { BatchRequest } from '@flintwheel/livy';
 
 interface KitOptions {
   attemptId: string;
   runId: string;
-  token: string;
+  /** Opens the claim, whose reply has the token and the secrets. */
+  ticket: string;
   url: string;
   keeperUrl?: string;
   /** Comma-separated. Without both this and `reportTopic`, the job reports over HTTP. */
@@ -17,13 +18,14 @@ interface KitOptions {
   reportTopic?: string;
   /** Conf keys whose values are masked in the report and redacted by Spark. */
   secretKeys: string[];
-  /** The secrets inside those values, so that one is masked even when an error shows it alone. */
-  secretValues?: string[];
   /** Spark goes by the end of a URL, so it must end in `name` and carry its signature in the path. */
   kitFileUrl: (name: string) => string;
 }
 
+export const REDACTION_KEY = 'spark.redaction.regex';
+
 const PREFIX = 'spark.flintwheel.';
+const YARN_JARS = 'spark.yarn.dist.jars';
 const KIT_JAR = 'flintwheel-job.jar';
 
 export function canWrap(fields: BatchRequest): boolean {
@@ -35,17 +37,16 @@ export function wrapWithKit(fields: BatchRequest, options: KitOptions): BatchReq
   const { kitFileUrl } = options;
   const isPython = fields.file.endsWith('.py');
   const usesKafka = Boolean(options.kafkaBrokers && options.reportTopic);
-  const secrets = Object.fromEntries(
-    (options.secretValues ?? []).map((value, at) => [`secret.${at}`, value]),
-  );
-  const conf = withSettings(fields.conf, {
-    ...secrets,
+  // The kit adds the pattern to the cluster's, which one in the batch would replace.
+  const { [REDACTION_KEY]: redaction, ...jobConf } = fields.conf ?? {};
+  const conf = withSettings(jobConf, {
     attempt: options.attemptId,
     run: options.runId,
-    token: options.token,
+    ticket: options.ticket,
     url: withoutTrailingSlash(options.url),
     keeperUrl: options.keeperUrl && withoutTrailingSlash(options.keeperUrl),
-    secretKeys: [...options.secretKeys, ...Object.keys(secrets).map((name) => PREFIX + name)].join(','),
+    secretKeys: options.secretKeys.join(','),
+    redaction,
     file: fields.file,
     className: isPython ? undefined : fields.className,
     kitJar: isPython ? kitFileUrl(KIT_JAR) : undefined,
@@ -56,9 +57,20 @@ export function wrapWithKit(fields: BatchRequest, options: KitOptions): BatchReq
   const entryPoint = isPython
     ? { file: kitFileUrl('flintwheel_job.py') }
     : { file: kitFileUrl(KIT_JAR), className: 'flintwheel.kit.JvmJob' };
-  // Listing it keeps Livy's check of local paths in force, and carries it to a cluster-mode driver.
-  const listed = mayBeOnLivysDisk(fields.file) ? { files: [...(fields.files ?? []), fields.file] } : {};
-  return { ...fields, ...entryPoint, ...listed, conf };
+  const wrapped = { ...fields, ...entryPoint, conf };
+  return mayBeOnLivysDisk(fields.file) ? withListed(wrapped, fields.file) : wrapped;
+}
+
+/**
+ * Listing the job's file keeps Livy's check of local paths in force, and carries it to a cluster-mode
+ * driver. Unless the job has replaced the cluster's `spark.files` anyway, it goes in a list that Livy
+ * checks and YARN ships alike, and that YARN joins with the cluster's `spark.jars`.
+ */
+function withListed(batch: BatchRequest, file: string): BatchRequest {
+  const { files = [], conf = {} } = batch;
+  if (files.length > 0 || 'spark.files' in conf) return { ...batch, files: [...files, file] };
+  const listed = [conf[YARN_JARS], file].filter(Boolean).join(',');
+  return { ...batch, conf: { ...conf, [YARN_JARS]: listed } };
 }
 
 /** A setting without a value is removed, so that the job's own conf cannot supply it. */
