@@ -10,8 +10,8 @@ import {
   testSettings,
   uniqueTopicPrefix,
 } from '@flintwheel/testing';
-import { Client } from 'pg';
 import { jobScheduler } from '../apps/job-scheduler/src/service';
+import { readiness, rowsOf } from './harness/backups';
 import { eventually, pipeline, startWorld, type World } from './harness/world';
 
 let postgres: ReplicatedPostgres;
@@ -25,13 +25,6 @@ async function pooled(url: string, settings = {}): Promise<string> {
   return pooler.route(url);
 }
 
-async function rowsOf(connectionString: string, sql: string) {
-  const client = new Client({ connectionString });
-  await client.connect();
-  return (await client.query(sql).finally(() => client.end())).rows;
-}
-
-const readiness = async ({ url }: { url: string }) => (await fetch(`${url}/readyz`)).json();
 const allAre = (world: World, status: string) =>
   eventually(`every service to be ${status}`, async () =>
     (await Promise.all([world.scheduler, world.reconciler].map(readiness))).every(

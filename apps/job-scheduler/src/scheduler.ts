@@ -6,9 +6,10 @@ import type { Service } from '@flintwheel/service';
 import { SparkSessions } from '@flintwheel/spark-sessions';
 import { Engine } from './engine/engine';
 import type { EngineEvent } from './engine/events';
-import { postgresTransactions } from './engine/postgres/store';
 import { BatchExecutor } from './executors/batch/executor';
 import { SqlExecutor } from './executors/sql/executor';
+import { RestoreGuard } from './restores/guard';
+import { guardedTransactions } from './restores/transactions';
 import type { schedulerSettings } from './settings';
 import { Timers } from './timers/timers';
 import type { Request } from './triggers/held-requests';
@@ -25,6 +26,7 @@ export interface Scheduler {
   spark: SparkSessions;
   engine: Engine;
   timers: Timers;
+  restores: RestoreGuard;
   /** Only while a recovery reads Kafka triggers again: it takes their requests, in the engine's place. */
   redeliver?(request: Request): Promise<void>;
 }
@@ -37,20 +39,25 @@ export function createScheduler(service: Scheduler['service']): Scheduler {
   const definitions = new Definitions(db);
   const tokens = new AttemptTokens(db);
   const spark = new SparkSessions(service, db, clusters);
+  const livies = new Map([...clusters.keys()].map((name) => [name, spark.clusters.livy(name)]));
+  const restores = new RestoreGuard(service, db, bus, livies, settings.FLINTWHEEL_POLL_INTERVAL);
   const engine = new Engine(service, {
-    transact: postgresTransactions(service, db, definitions),
+    transact: guardedTransactions(service, db, definitions, restores),
+    newId: restores.newId,
     onTimerSet: () => timers.wake(),
     reportGraceMs: settings.FLINTWHEEL_REPORT_GRACE,
     createExecutors(tell) {
       const batch = new BatchExecutor(
         { service, db, tokens, reportTopic: bus.prefixed('job-reports') },
-        new Map([...clusters.keys()].map((name) => [name, spark.clusters.livy(name)])),
+        livies,
         tell,
       );
-      return { batch, sql: new SqlExecutor({ service, db, definitions, spark }, tell) };
+      const mayAdopt = async () => (await restores.findHold()) === null;
+      return { batch, sql: new SqlExecutor({ service, db, definitions, spark }, tell, mayAdopt) };
     },
   });
   const timers: Timers = new Timers(service, db, settings.FLINTWHEEL_POLL_INTERVAL);
+  timers.beforeFiring = () => restores.refuseWhileHeld();
   timers.on('engine', async ({ payload }) => void (await engine.submit(payload as unknown as EngineEvent)));
   return {
     service,
@@ -63,5 +70,6 @@ export function createScheduler(service: Scheduler['service']): Scheduler {
     spark,
     engine,
     timers,
+    restores,
   };
 }

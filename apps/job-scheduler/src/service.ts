@@ -17,6 +17,7 @@ import { serveConsole } from './console';
 import { consumeReports } from './engine/reports';
 import { startSweep } from './engine/sweep';
 import { exposeMetrics } from './metrics';
+import { serveRecovery } from './restores/recover';
 import { createScheduler } from './scheduler';
 import { schedulerSettings } from './settings';
 import { feedBackfills } from './triggers/backfills/feed';
@@ -56,6 +57,7 @@ export const jobScheduler: ServiceDefinition<typeof schedulerSettings> = {
     serveOperations(scheduler);
     serveTriggers(scheduler);
     serveBackfills(scheduler, feeder);
+    serveRecovery(scheduler);
     serveAccess(scheduler);
     serveConsole(scheduler);
   },

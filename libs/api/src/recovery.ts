@@ -12,7 +12,7 @@ const lostRun = z.object({
   state: z.string(),
   /** The jobs that changed since the backup. */
   jobs: z.array(
-    z.object({ name, state: z.string(), batchName: z.string().nullable(), appId: z.string().nullable() }),
+    z.object({ name, state: z.string(), attemptId: z.uuid().nullable(), appId: z.string().nullable() }),
   ),
   /** Why it cannot be put back, if it cannot. */
   problem: z.string().nullable(),

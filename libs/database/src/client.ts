@@ -14,7 +14,11 @@ import { beginSession, SharedSessionError } from './session';
 setFlagsFromString('--no-wasm-dynamic-tiering');
 setFlagsFromString('--no-wasm-tier-up');
 
-export type Database = PrismaClient & { openDirect(): DirectConnection };
+export type Database = PrismaClient & {
+  openDirect(): DirectConnection;
+  /** As of the pool's latest connection. It changes with a restart, a failover or a database made anew. */
+  server: { identity: string };
+};
 /** The database, or a transaction on it. */
 export type Queryable = Prisma.TransactionClient;
 
@@ -24,14 +28,15 @@ const IDLE_CONNECTION_MS = 60_000;
 /** A pooler has few sessions for all services, 20 by PgBouncer's default, and another may be waiting for this one. */
 const IDLE_POOLED_CONNECTION_MS = 500;
 
-function createPool(url: string): Pool {
+function createPool(url: string, latest: Database['server']): Pool {
   const pool: Pool = new Pool({
     ...serviceConfig(url),
     max: 10,
     idleTimeoutMillis: IDLE_CONNECTION_MS,
     // eslint-disable-next-line @typescript-eslint/no-misused-promises -- The pool awaits it, which its types do not say.
     async onConnect(client) {
-      const { isPooled } = await beginSession(client, SERVICE_SETTINGS);
+      const { isPooled, server } = await beginSession(client, SERVICE_SETTINGS);
+      latest.identity = server;
       pool.options.idleTimeoutMillis = isPooled ? IDLE_POOLED_CONNECTION_MS : IDLE_CONNECTION_MS;
       await checkSchemaOnConnect(client);
     },
@@ -40,13 +45,14 @@ function createPool(url: string): Pool {
 }
 
 export function createDatabase(url: string): Database {
+  const server = { identity: '' };
   const client = new PrismaClient({
     // Any other format reads the whole bundle for each error, to quote the calling line.
     errorFormat: 'minimal',
-    adapter: new PrismaPg(createPool(url), { disposeExternalPool: true }),
+    adapter: new PrismaPg(createPool(url, server), { disposeExternalPool: true }),
     transactionOptions: { maxWait: 2 * CONNECT_TIMEOUT_MS, timeout: 2 * QUERY_TIMEOUT_MS },
   });
-  return Object.assign(client, { openDirect: () => new DirectConnection(url) });
+  return Object.assign(client, { server, openDirect: () => new DirectConnection(url) });
 }
 
 /** A service's database: it counts towards readiness, and closes with the service. */

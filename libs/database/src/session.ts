@@ -11,7 +11,8 @@ const MARK = 'flintwheel.session';
 const READ_MARK = `SELECT coalesce(current_setting('${MARK}', true), '') AS mark`;
 const DESCRIBE = `${READ_MARK}, pg_backend_pid() AS pid,
   current_setting('transaction_read_only') = 'on' AS "isReadOnly",
-  concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()), current_database(), current_user) AS server`;
+  concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()), current_user,
+    (SELECT oid FROM pg_database WHERE datname = current_database())) AS server`;
 
 const READ_ONLY_STATE = '25006';
 /** Postgres reports a change of these unasked, with the reply to the next statement. */
@@ -61,7 +62,7 @@ function leave(server: string): void {
 export async function beginSession(
   connected: ClientBase,
   settings: SessionSettings,
-): Promise<{ isPooled: boolean }> {
+): Promise<{ isPooled: boolean; server: string }> {
   const client = connected as Client & { processID: number };
   // A lost connection also rejects the query under way, which is where it is reported.
   client.on('error', () => undefined);
@@ -92,5 +93,5 @@ export async function beginSession(
         leave(server);
     });
   // A pooler makes up the process id that it tells its clients.
-  return { isPooled: client.processID !== pid };
+  return { isPooled: client.processID !== pid, server };
 }

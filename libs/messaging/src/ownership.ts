@@ -66,6 +66,7 @@ async function checkOwner(
   if (other !== undefined) {
     const permitted = runtime.settings?.FLINTWHEEL_TAKE_OVER_FROM;
     if (permitted !== other && permitted !== 'any') refuse(runtime, bus, other);
+    await db.$executeRaw`UPDATE installation SET took_over_at = coalesce(took_over_at, now())`;
     runtime.log.warn('took over the topics of another installation', { installation: other });
   }
   // Also when it is there, as Kafka forgets a note after a week.

@@ -10,6 +10,8 @@ import { claimTopics } from './ownership';
 const POLL_INTERVAL_MS = 1000;
 /** Lets the launches of a commit leave before its events, and gathers rows while commits come fast. */
 const LINGER_MS = 5;
+/** Also with nothing to publish, since Kafka forgets a claim after a week. */
+const CLAIM_EVERY_MS = 600_000;
 /** The NOTIFY channel, and the publication. */
 const OUTBOX = 'flintwheel_outbox';
 const MAX_ROWS = 500;
@@ -70,6 +72,7 @@ export function startRelay(
   }
 
   runtime.onStop(disconnect);
+  runtime.loop('claiming the topics', CLAIM_EVERY_MS, () => claimTopics(runtime, db, bus));
   const duty = {
     name: 'relaying the outbox',
     intervalMs: POLL_INTERVAL_MS,

@@ -1,6 +1,5 @@
 /** Reads topics and groups without joining a group, with no more rights than a consumer has. */
 import { type Broker, type Cluster, PartitionAssigners } from 'kafkajs';
-import { UNREADABLE_HEADER } from './codecs';
 import type { Bus } from './kafka';
 import type { Message } from './subscription';
 import { fetchTopicId } from './topic-id';
@@ -9,7 +8,7 @@ const FETCH_BYTES = 2 ** 20;
 /** Tools that show or reset a group's offsets pass over this one. */
 const NO_OFFSET = '-1';
 
-export type DatedMessage = Message & { atMs: number; unreadable: boolean };
+export type DatedMessage = Message & { atMs: number };
 
 /** By partition. */
 export type Offsets = Map<number, number>;
@@ -19,7 +18,6 @@ interface Fetched {
   timestamp?: string;
   key: Buffer | null;
   value: Buffer | null;
-  headers?: object;
   isControlRecord?: boolean;
 }
 
@@ -59,6 +57,12 @@ export class TopicReader {
     return toOffsets(found.flatMap((one) => one.partitions));
   }
 
+  /** Call it, and `read`, after `offsets`. */
+  async idOf(topic: string): Promise<string> {
+    const [first] = this.cluster.findTopicPartitionMetadata(topic);
+    return fetchTopicId(await this.cluster.findBroker({ nodeId: String(first?.leader) }), topic);
+  }
+
   /** Where a group would go on. A partition on which it has committed nothing is left out. */
   async committed(groupId: string, topic: string, partitions: number[]): Promise<Offsets> {
     const topics = [{ topic, partitions: partitions.map((partition) => ({ partition, offset: NO_OFFSET })) }];
@@ -68,10 +72,10 @@ export class TopicReader {
 
   /** Up to, and without, `until`. A partition that either leaves out is not read. */
   async *read(topic: string, from: Offsets, until: Offsets): AsyncGenerator<DatedMessage[]> {
+    const topicId = await this.idOf(topic);
     for (const { partitionId: partition, leader } of this.cluster.findTopicPartitionMetadata(topic)) {
       const end = until.get(partition) ?? 0;
       const broker = await this.cluster.findBroker({ nodeId: String(leader) });
-      const topicId = await fetchTopicId(broker, topic);
       for (let next = from.get(partition) ?? end; next < end;) {
         const wanted = { partition, fetchOffset: String(next), maxBytes: FETCH_BYTES };
         const { responses } = (await broker.fetch({
@@ -85,10 +89,9 @@ export class TopicReader {
         next = Number(fetched.at(-1)?.offset ?? next) + 1;
         yield fetched
           .filter(({ offset, isControlRecord }) => !isControlRecord && +offset < end)
-          .map(({ offset, timestamp, key, value, headers = {} }) => ({
+          .map(({ offset, timestamp, key, value }) => ({
             ...{ topic, topicId, partition, offset, key, value },
             atMs: Number(timestamp ?? 0),
-            unreadable: UNREADABLE_HEADER in headers,
           }));
       }
     }

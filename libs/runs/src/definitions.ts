@@ -13,7 +13,7 @@ export interface StoredVersion {
   files: Record<string, string>;
 }
 
-/** Stored pipeline versions. They never change, so they are cached. */
+/** Stored pipeline versions. They never change, so they are cached, until a restore may give their numbers out again. */
 export class Definitions {
   private readonly cache = new LRUCache<string, StoredVersion>({
     maxSize: CACHED_JOBS,
@@ -32,7 +32,7 @@ export class Definitions {
     pipeline: string,
     version: number,
   ): Promise<StoredVersion> {
-    const key = `${pipeline}@${version}`;
+    const key = `${pipeline}@${version} ${this.db.server.identity}`;
     let stored = this.cache.get(key);
     if (!stored) {
       [stored] = await db.query<StoredVersion>(Prisma.sql`

@@ -1,6 +1,6 @@
 /** A run as users see it. */
 import type { AttemptView, Explanation, JobView, RunContext, RunSummary, RunView } from '@flintwheel/api';
-import type { Attempt, Database, Queryable, Run } from '@flintwheel/database';
+import { type Database, findHold, type Queryable, type Run } from '@flintwheel/database';
 import { graphOf, type Params } from '@flintwheel/pipeline';
 import { Causes } from './causes';
 import type { Definitions } from './definitions';
@@ -8,6 +8,7 @@ import { jobReasons } from './job-reasons';
 import { outputTexts, type StoredOutput } from './output';
 import { noSuchJob, noSuchRun } from './refusals';
 import { readRunContext } from './run-context';
+import { attemptsOfRun, jobsOfRun, type ObservedAttempt, verdictsOfRun } from './run-rows';
 
 export const toRunSummary = (run: Run, reason = run.reason): RunSummary => ({
   id: run.id,
@@ -24,7 +25,6 @@ export const toRunSummary = (run: Run, reason = run.reason): RunSummary => ({
 });
 
 const withObservation = { observation: { select: { appId: true, sparkUiUrl: true } } };
-type ObservedAttempt = Attempt & { observation: { appId: string | null; sparkUiUrl: string | null } | null };
 
 const toAttemptView = (attempt: ObservedAttempt): AttemptView => ({
   id: attempt.id,
@@ -40,6 +40,17 @@ const toAttemptView = (attempt: ObservedAttempt): AttemptView => ({
   endedAt: attempt.endedAt?.toISOString() ?? null,
 });
 
+/** After a restore, what the database says of an unfinished run may be long out of date. */
+async function restoreCause(
+  tx: Queryable,
+  run: Run,
+): Promise<{ reason: string; remedy: string } | undefined> {
+  const hold = run.endedAt ? null : await findHold(tx);
+  return hold === null
+    ? undefined
+    : { reason: `is held because ${hold}`, remedy: 'flintwheel recover --dry-run' };
+}
+
 export class RunViews {
   constructor(
     private readonly db: Database,
@@ -50,7 +61,7 @@ export class RunViews {
     return this.inSnapshot(id, async (tx, run) => {
       const isHeldUp = run.state === 'waiting' || run.state === 'blocked';
       const causes = new Causes(tx, this.definitions);
-      const cause = isHeldUp ? await causes.ofRun(run) : undefined;
+      const cause = (await restoreCause(tx, run)) ?? (isHeldUp ? await causes.ofRun(run) : undefined);
       const stale =
         run.state === 'succeeded' &&
         (await tx.partition.count({ where: { doneRunId: id, stale: true } })) > 0;
@@ -61,9 +72,16 @@ export class RunViews {
   explain(id: string): Promise<Explanation> {
     return this.inSnapshot(id, async (tx, run) => {
       const causes = new Causes(tx, this.definitions);
-      const { reason, remedy } = await causes.ofRun(run);
+      const restore = await restoreCause(tx, run);
+      const { reason, remedy } = restore ?? (await causes.ofRun(run));
       const jobs = (await this.jobViews(tx, run, causes)).flatMap(({ name, state, reason }) =>
-        state === 'succeeded' ? [] : { name, state, reason: reason ?? `is ${state}` },
+        state === 'succeeded'
+          ? []
+          : {
+              name,
+              state,
+              reason: (state === 'queued' ? restore?.reason : undefined) ?? reason ?? `is ${state}`,
+            },
       );
       return { id, state: run.state, reason, remedy, jobs };
     });
@@ -99,15 +117,10 @@ export class RunViews {
   }
 
   private async jobViews(tx: Queryable, run: Run, causes: Causes): Promise<JobView[]> {
-    const where = { runId: run.id };
     const { definition } = await this.definitions.get(run.pipeline, run.version, tx);
-    const jobs = await tx.job.findMany({ where, orderBy: { position: 'asc' } });
-    const attempts = run.startedAt
-      ? await tx.attempt.findMany({ where, orderBy: { number: 'asc' }, include: withObservation })
-      : [];
-    const verdicts = jobs.some(({ checkRound }) => checkRound > 0)
-      ? await tx.checkVerdict.findMany({ where })
-      : [];
+    const jobs = await jobsOfRun(tx, run.id);
+    const attempts = run.startedAt ? await attemptsOfRun(tx, run.id) : [];
+    const verdicts = jobs.some(({ checkRound }) => checkRound > 0) ? await verdictsOfRun(tx, run.id) : [];
     const hold = await causes.ofHold(run);
     const stops = new Map(attempts.map(({ id, stop }) => [id, stop]));
     const reasons = await jobReasons(tx, { definition, jobs, stops, holdReason: hold?.reason ?? null });

@@ -4,6 +4,7 @@ CREATE TABLE "installation" (
     "named_at" TIMESTAMPTZ(3),
     "origin" TEXT NOT NULL,
     "upgraded" BOOLEAN NOT NULL,
+    "took_over_at" TIMESTAMPTZ(3),
     "fingerprint" TEXT,
     "held_because" TEXT,
     "whole_until" TIMESTAMPTZ(3),

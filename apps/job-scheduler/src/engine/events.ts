@@ -11,7 +11,8 @@ export interface RunRequest {
   params: Params;
   inputs: RequiredInput[];
   paths: { path: string; timeoutMs?: number }[];
-  trigger: 'manual' | 'rerun' | 'mark' | 'schedule' | 'kafka' | 'inputs' | 'backfill' | 'repair';
+  trigger:
+    'manual' | 'rerun' | 'mark' | 'schedule' | 'kafka' | 'inputs' | 'backfill' | 'repair' | 'recovered';
   lane: Lane;
   /** Deadlines count from here. By default, now. */
   dueAt?: Date;

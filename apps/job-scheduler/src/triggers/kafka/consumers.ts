@@ -10,7 +10,7 @@ import { handleRunRequested, handleTopicMessage } from './messages';
 const POLLS_BETWEEN_ASKS = 5;
 
 /** No name holds a colon. */
-const nameOf = ({ pipeline, topic }: TopicTrigger) => `trigger:${pipeline}:${topic}`;
+export const nameOf = ({ pipeline, topic }: TopicTrigger) => `trigger:${pipeline}:${topic}`;
 
 export function consumeTriggers(scheduler: Scheduler): void {
   const { service, db, bus } = scheduler;
@@ -18,10 +18,13 @@ export function consumeTriggers(scheduler: Scheduler): void {
   const consumers = new Map<string, { sinceMs: number; consumer: Consumer }>();
   const unstarted = new Set<string>();
 
+  // A request that is only held passes the engine by, and a restore could lose it unnoticed.
+  const counted = (handling: Promise<void>) => handling.then(() => scheduler.restores.changed());
+
   startConsumer(service, db, bus, {
     name: 'triggers',
     topics: [bus.prefixed('triggers')],
-    handle: (message) => handleRunRequested(scheduler, message),
+    handle: (message) => counted(handleRunRequested(scheduler, message)),
   });
 
   /** Gives what keeps it from starting, if anything does. */
@@ -38,7 +41,7 @@ export function consumeTriggers(scheduler: Scheduler): void {
       name,
       topics: [topic],
       startOf: (topicId) => startOfTopic(scheduler, trigger, topicId),
-      handle: (message) => handleTopicMessage(scheduler, pipeline, message),
+      handle: (message) => counted(handleTopicMessage(scheduler, pipeline, message)),
     });
     consumers.set(name, { sinceMs: since.getTime(), consumer });
     return undefined;

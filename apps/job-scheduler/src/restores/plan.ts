@@ -1,0 +1,138 @@
+/** Gathers what ran since the backup, and what can be done about each run and batch. It changes nothing. */
+import { identify } from '@flintwheel/database';
+import { partitionKey } from '@flintwheel/pipeline';
+import { describeError, Refusal } from '@flintwheel/service';
+import type { RunRequest } from '../engine/events';
+import type { Scheduler } from '../scheduler';
+import { keepRefusal, misfitOf, prepareRequest } from '../triggers/run-requests';
+import { hintsAt, isSignedBy, timeOf } from './ids';
+import { listLostBatches, type LostBatch } from './lost-batches';
+import { CLOCK_MARGIN_MS, type LostRun, readLostRuns } from './lost-runs';
+import { hasRunEnded } from './replay';
+
+/** As in a batch's name. */
+const MAX_NAME_PART = 60;
+
+const batchNameOf = (pipeline: string, job: string, attemptId: string): string =>
+  `${pipeline.slice(0, MAX_NAME_PART)}.${job.slice(0, MAX_NAME_PART)}.${attemptId}`;
+
+export interface PlannedRun {
+  lost: LostRun;
+  /** For one that the database lacks. */
+  request?: RunRequest;
+  problem?: string;
+}
+
+export interface Plan {
+  wholeUntil: Date;
+  /** No run from before this instant is missing. */
+  madeAfter: Date;
+  runs: PlannedRun[];
+  strays: (LostBatch & { cluster: string })[];
+  warnings: string[];
+}
+
+export async function planRecovery(scheduler: Scheduler, wholeUntil: Date): Promise<Plan> {
+  const { db, bus, spark, clusters } = scheduler;
+  const identity = await identify(db);
+  const [earlier] = await db.$queryRaw<{ at: Date | null }[]>`SELECT recovered_at AS at FROM installation`;
+  // What is older was dealt with before, or is of an installation whose topics this one took over.
+  const madeAfter = new Date(
+    Math.max(+wholeUntil - CLOCK_MARGIN_MS, +(earlier?.at ?? 0), identity.upgraded ? 0 : +identity.namedAt),
+  );
+  const lostRuns = new Map((await readLostRuns(db, bus, wholeUntil, madeAfter)).map((run) => [run.id, run]));
+
+  const told = new Set([...lostRuns.values()].flatMap(attemptIdsOf));
+  const isOurs = (id: string) => told.has(id) || (isSignedBy(identity.name, id) && timeOf(id) > madeAfter);
+  const warnings: string[] = [];
+  const lists = [...clusters.keys()].map(async (cluster) => {
+    const found = await listLostBatches(db, spark.clusters.livy(cluster), isOurs).catch((error: unknown) => {
+      warnings.push(
+        `The cluster ${cluster} could not be asked, so only the batches that Kafka tells of are known: ${describeError(error)}`,
+      );
+      return [];
+    });
+    return found.map((batch) => ({ ...batch, cluster }));
+  });
+  const batches = (await Promise.all(lists)).flat().sort((a, b) => (a.attemptId < b.attemptId ? -1 : 1));
+  await addUntold(
+    scheduler,
+    lostRuns,
+    batches.filter(({ attemptId }) => !told.has(attemptId)),
+  );
+
+  const runs: PlannedRun[] = [];
+  for (const lost of [...lostRuns.values()].sort((a, b) => (a.id < b.id ? -1 : 1)))
+    runs.push(lost.isKnown ? { lost } : await planLacking(scheduler, lost, lostRuns));
+  const placed = new Set(runs.flatMap(({ lost, problem }) => (problem ? [] : attemptIdsOf(lost))));
+  const strays = batches.filter(({ attemptId }) => !placed.has(attemptId));
+  return { wholeUntil, madeAfter, runs, strays, warnings };
+}
+
+const attemptIdsOf = ({ jobs }: LostRun): string[] =>
+  [...jobs.values()].flatMap(({ attempts }) => attempts.map(({ id }) => id));
+
+/** The events of the last launches may never have left the outbox. Their ids hint at their runs. */
+async function addUntold(
+  { db, definitions }: Scheduler,
+  lostRuns: Map<string, LostRun>,
+  batches: LostBatch[],
+): Promise<void> {
+  if (batches.length === 0) return;
+  const active = (await db.run.findMany({ where: { endedAt: null } })).map(
+    ({ id, pipeline, version, params, sequence, createdAt }): LostRun => ({
+      ...{ id, pipeline, version, sequence, jobs: new Map() },
+      params: params as LostRun['params'],
+      isKnown: true,
+      firstAt: createdAt,
+    }),
+  );
+  const candidates = [...lostRuns.values(), ...active.filter(({ id }) => !lostRuns.has(id))];
+  for (const { attemptId: id, name, appId } of batches) {
+    const [run, rival] = candidates.filter(
+      (one) =>
+        name.startsWith(`${one.pipeline.slice(0, MAX_NAME_PART)}.`) &&
+        !hasRunEnded(one) &&
+        hintsAt(one.id, id),
+    );
+    if (!run || rival) continue;
+    const stored = await definitions.get(run.pipeline, run.version).catch(keepRefusal);
+    if (stored instanceof Refusal) continue;
+    const job = stored.definition.jobs.find(
+      (spec) => batchNameOf(run.pipeline, spec.name, id) === name,
+    )?.name;
+    if (job === undefined) continue;
+    const last = { state: 'running', reason: null, at: timeOf(id) };
+    const attempts = [...(run.jobs.get(job)?.attempts ?? []), { id, startedAt: last.at, appId, last }];
+    run.jobs.delete(job);
+    run.jobs.set(job, { ...last, name: job, attempts });
+    lostRuns.set(run.id, run);
+  }
+}
+
+async function planLacking(
+  { db, definitions }: Scheduler,
+  lost: LostRun,
+  lostRuns: Map<string, LostRun>,
+): Promise<PlannedRun> {
+  const { pipeline, version, params } = lost;
+  const latest = await definitions.findLatest(pipeline);
+  if (!latest) return { lost, problem: 'the database lacks its pipeline: apply that first' };
+  // A version that was applied since the backup is gone too.
+  const stored = version < latest.version ? await definitions.get(pipeline, version) : latest;
+  const names = new Set(stored.definition.jobs.map(({ name }) => name));
+  if (misfitOf(stored, params) || [...lost.jobs.keys()].some((name) => !names.has(name)))
+    return { lost, problem: `the database lacks version ${version} of its pipeline: apply that first` };
+
+  const where = { pipeline, partitionKey: partitionKey(params), startedAt: { not: null } };
+  const begun = hasRunEnded(lost)
+    ? []
+    : await db.run.findMany({ where: { ...where, OR: [{ endedAt: null }, { id: { gt: lost.id } }] } });
+  const rival = begun.find(({ id }) => id > lost.id || !hasRunEnded(lostRuns.get(id) ?? lost));
+  if (rival) return { lost, problem: `its partition has had the run ${rival.id} since` };
+
+  const isMark = lost.jobs.size === 0 && lost.sequence <= 2 && lost.last?.state === 'succeeded';
+  const options = { trigger: isMark ? 'mark' : 'recovered', dueAt: lost.firstAt } as const;
+  const request = await prepareRequest(definitions, stored, params, options).catch(keepRefusal);
+  return request instanceof Refusal ? { lost, problem: request.message } : { lost, request };
+}
