@@ -1,7 +1,6 @@
-import type { Database, DirectTransaction } from '@flintwheel/database';
+import type { DirectTransaction } from '@flintwheel/database';
 import type { Definitions } from '@flintwheel/runs';
-import type { Runtime } from '@flintwheel/service';
-import type { Store, Transact } from '../store';
+import type { Store } from '../store';
 import { findLacking, findSupplied, markStale } from './inputs';
 import { load } from './load';
 import { engineLock } from './lock';
@@ -18,9 +17,3 @@ export const postgresStore = (tx: DirectTransaction, definitions: Definitions): 
   findAdmissible: (pipelines) => findAdmissible(tx, pipelines),
   findStartable: (depth, fullExecutors) => findStartable(tx, depth, fullExecutors),
 });
-
-export function postgresTransactions(runtime: Runtime, db: Database, definitions: Definitions): Transact {
-  const connection = db.openDirect();
-  runtime.onStop(() => connection.close());
-  return (work) => connection.transaction((tx) => work(postgresStore(tx, definitions)));
-}
