@@ -9,7 +9,11 @@ const POOL_SIZE = 32;
 
 export async function launchUnderKills({ runs, kills }: { runs: number; kills: number }) {
   const livy = await startScriptedLivy({ onLaunch: (batch) => batch.finish() });
-  const product = await startProduct({ livy, kit: false, settings: { FLINTWHEEL_LAUNCH_GRACE: '3s' } });
+  const settings = { FLINTWHEEL_LAUNCH_GRACE: '3s' };
+  const product = await startProduct({ livy, kit: false, settings }).catch(async (error) => {
+    await livy.close();
+    throw error;
+  });
   const db = createDatabase(product.settings.DATABASE_URL);
   const resize = (size: number) => product.api.call(setPool, { params: { name: 'default' }, body: { size } });
   try {

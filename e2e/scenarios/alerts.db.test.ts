@@ -47,6 +47,17 @@ async function failRun(world, name, params = {}, log = []) {
 }
 
 describe('alerts', () => {
+  it('do not wait out the hour that the clock is set back, neither to gather nor to try again', async () => {
+    const { world, hook } = await startAlertingWorld();
+    await world.apply(pipeline('p', { a: {} }, { alerts }));
+    hook.statuses.push(500);
+    await failRun(world, 'p');
+    world.clock.skip(-3600 * SECOND_MS);
+    await eventually('a failed delivery', () => world.db.alert.count({ where: { tries: 1 } }));
+    world.clock.skip(-3600 * SECOND_MS);
+    await eventually('the message', () => hook.messages.length === 1);
+  });
+
   it("groups twelve countries' failures in one message", async () => {
     const { world, hook } = await startAlertingWorld();
     await world.apply(

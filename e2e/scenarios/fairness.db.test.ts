@@ -1,8 +1,10 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { partitionKey } from '@flintwheel/pipeline';
 import { startScriptedLivy } from '@flintwheel/testing';
 import { eventually, pipeline, startWorld } from '../harness/world';
+import { external, untilQuiet, untilRuns } from './triggers';
 
 const numbered = { params: { n: { type: 'int' } } };
 const requestMany = (world, name, count) =>
@@ -29,6 +31,25 @@ describe('pipelines in one pool', () => {
     const attempts = await world.db.attempt.findMany({ orderBy: { id: 'asc' } });
     expect(attempts.map(({ runId }) => runId).filter((id) => ids.includes(id))).toEqual(ids.slice(0, 4));
   });
+});
+
+it("starts a partition by its inputs ahead of another pipeline's older backlog of them", async () => {
+  const world = await startWorld();
+  await world.setPool('default', 0);
+  await world.apply(external('source', {}));
+  for (const name of ['backlog', 'single'])
+    await world.apply(pipeline(name, { a: {} }, { ...numbered, waitsFor: ['source'] }));
+  await world.mark('source');
+  await untilQuiet(world);
+  const awaited = (name, n) => {
+    const params = { n: String(n) };
+    return { pipeline: name, key: partitionKey(params), params, lane: 'live', since: new Date(n) };
+  };
+  const backlog = Array.from({ length: 40 }, (_, n) => awaited('backlog', n));
+  await world.db.awaitedPartition.createMany({ data: [...backlog, awaited('single', 40)] });
+
+  const [{ id }] = await untilRuns(world, 'single', 1);
+  expect(await world.db.run.count({ where: { pipeline: 'backlog', id: { lt: id } } })).toBeLessThan(20);
 });
 
 describe('a cluster that does not answer', () => {
