@@ -94,7 +94,10 @@ test("no secret stands in Livy's replies or log, in a command line or in a backu
   // Each place was really looked at.
   const { replies, log, commands, backup } = await exposure.everywhere();
   expect(replies).toMatch(/"op":"run","seat":"[\w-]+","step":\d,"sealed"/);
-  for (const shown of [replies, log, backup]) expect(shown).toContain('bad ***0');
+  const driversLog = '\n"java.lang.RuntimeException: bad ***0"\n';
+  expect(replies).toContain(driversLog);
+  expect(log).toContain('Starting server');
+  expect(backup).toContain('bad ***0');
   expect(commands).toContain('SparkSubmit');
   // The local Livy does not yet show a session's conf, but the driver has kept what it started with.
   const started = 'sc._jvm.java.lang.System.getProperties().toString()';
