@@ -6,6 +6,7 @@ import type { PathInput, Scope, SqlJob, TopicTrigger } from './definition';
 import { RenderError } from './errors';
 import { raisedMemory } from './memory';
 import { badParam, parseParams } from './params';
+import { secretKeysOf } from './secret-settings';
 import { withRedaction } from './secrets';
 import { mapCheckTexts } from './templates/check-texts';
 import { BIND_FILTERS, type Binder, causeOf, hasLiquid } from './templates/liquid';
@@ -46,13 +47,10 @@ export function renderBatch(
     job[field].length === 0
       ? undefined
       : job[field].map((item) => (field === 'args' ? renderer.render(field, item) : path(field, item)));
-  const secretKeys = Object.entries(job.conf)
-    .filter(([, template]) => reachOf(def, template).secrets.size > 0)
-    .map(([key]) => key);
 
   return {
     file: path('file', job.file),
-    conf: withRedaction(renderConf(renderer, job), secretKeys),
+    conf: withRedaction(renderConf(renderer, job), secretKeysOf(def, job)),
     ...withoutUndefined({
       className: job.className && renderer.render('className', job.className),
       args: items('args'),
