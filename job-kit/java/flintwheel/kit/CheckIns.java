@@ -50,14 +50,9 @@ public final class CheckIns {
     return true;
   }
 
+  /** A script's own process asks this, and stops it. */
   public boolean isToldToStop() {
     return stop.getCount() == 0;
-  }
-
-  /** For a script, whose own process stops it once this returns. */
-  public void awaitStop() throws InterruptedException {
-    Runtime.getRuntime().addShutdownHook(new Thread(this::signOff, "flintwheel-sign-off"));
-    stop.await();
   }
 
   /** For a job that runs in this JVM. Its shutdown hooks run, and then its end is reported. */
