@@ -1,5 +1,6 @@
 /** A batch's Spark application, with the job kit if the request has it. Only here does a user's code run. */
 import { Refusal } from '@flintwheel/service';
+import { CheckIns } from './check-ins';
 import { ask, publish } from './messages';
 import { LATEST_MS, sleep, type World } from './world';
 
@@ -9,10 +10,16 @@ const FAILURE_RATE = 0.12;
 export class Driver {
   /** What Livy shows. */
   state = 'starting';
+  /** What Livy shows in its place, once it has lost track of a driver that runs on. */
+  falseState?: 'dead' | 'success';
   appId: string | null = null;
   readonly log: string[] = [];
+  /** Livy still knows its batch. */
+  isListed = true;
   private isKilled = false;
   private isInCode = false;
+  private survivesKills = false;
+  private checkIns?: CheckIns;
   private readonly attemptId: string;
 
   constructor(
@@ -29,8 +36,10 @@ export class Driver {
   }
 
   kill(): void {
+    if (this.survivesKills && this.isInCode) return;
     this.isKilled = true;
     this.leaveCode('killed');
+    this.checkIns?.end({ signsOff: this.world.random.chance(0.5) });
   }
 
   private async live(): Promise<void> {
@@ -54,19 +63,54 @@ export class Driver {
   private async runOnce(): Promise<string> {
     const { world, attemptId } = this;
     if (this.isKilled || (world.kit && !(await this.claim())) || this.isKilled) return 'not run';
+    if (world.checksIn) {
+      this.checkIns = new CheckIns(world, attemptId);
+      if (!(await this.checkIns.begin()) || this.isKilled) {
+        this.checkIns.end({ signsOff: true });
+        return 'not run';
+      }
+    }
     this.isInCode = true;
     world.record({ type: 'started', ...this.job, attempt: attemptId });
-    await sleep(world.random.between(100, world.random.chance(0.15) ? 9000 : 2000));
+    if (this.checkIns) await this.meetFaults(this.checkIns);
+    if (!this.checkIns?.isToldToStop)
+      await sleep(world.random.between(100, world.random.chance(0.15) ? 9000 : 2000));
     if (this.isKilled) return 'killed';
-    const ownOutcome = world.random.chance(FAILURE_RATE) ? 'failed' : 'succeeded';
+    const ownOutcome =
+      this.checkIns?.isToldToStop || world.random.chance(FAILURE_RATE) ? 'failed' : 'succeeded';
     const outcome = world.strikes('driver dies', attemptId) ? 'killed' : ownOutcome;
     this.leaveCode(outcome);
+    this.checkIns?.end();
     if (!world.kit || outcome === 'killed') return outcome;
 
     const report = { type: 'report', attemptId, outcome, appId: this.appId, error: null };
     if (world.strikes('Kafka refuses', attemptId)) await ask(world, report, CLAIM_TRIES);
     else publish(world, report);
     return outcome;
+  }
+
+  /** The job runs on until a check-in has shown Livy's word to be false, or nobody can still have that word. */
+  private async meetFaults(checkIns: CheckIns): Promise<void> {
+    const { world, attemptId } = this;
+    // Nothing is promised for a job that is cut off just when Livy is wrong about it, so these do not meet.
+    if (world.strikes('driver survives kills', attemptId)) {
+      this.survivesKills = true;
+      const endMs = Date.now() + world.random.between(0, 9000);
+      return checkIns.until(() => checkIns.isToldToStop || Date.now() > endMs);
+    }
+    if (world.strikes('false death', attemptId)) {
+      this.falseState = world.random.pick(['dead', 'dead', 'success']);
+      world.record({ type: 'doubt', ...this.job });
+      const forgottenAtMs = Date.now() + 2 * LATEST_MS;
+      const isShown = () =>
+        world.tables.checkIns.get(attemptId).outlived || (!this.isListed && Date.now() > forgottenAtMs);
+      await checkIns.until(() => this.isKilled || checkIns.isToldToStop || isShown());
+    }
+    if (this.isKilled || checkIns.isToldToStop) return;
+    if (world.strikes('driver cut off', attemptId, this.falseState ? 8 : 1)) {
+      checkIns.cutOff();
+      await sleep(world.random.between(0, LATEST_MS));
+    }
   }
 
   private leaveCode(outcome): void {

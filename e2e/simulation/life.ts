@@ -67,16 +67,20 @@ export class Life {
   }
 
   /** One transaction, which commits or not whatever its caller hears. */
-  async commit<Result>(what: string, work: (commits: boolean) => Result): Promise<Awaited<Result>> {
-    await this.step(`before ${what}`);
+  async commit<Result>(
+    what: string,
+    work: (commits: boolean) => Result,
+    weight = 1,
+  ): Promise<Awaited<Result>> {
+    await this.step(`before ${what}`, weight);
     const { failover } = this.world;
     if (Date.now() < failover.untilMs) throw failover.canRead ? readOnly() : outage();
-    const commits = !this.world.strikes('commit fails', what);
+    const commits = !this.world.strikes('commit fails', what, weight);
     const result = await work(commits);
-    await this.step(`after ${what}`);
+    await this.step(`after ${what}`, weight);
     // The old server may have taken the reply with it.
     const isInDoubt = this.world.failover !== failover;
-    if (!commits || isInDoubt || this.world.strikes('commit reply lost', what)) throw outage();
+    if (!commits || isInDoubt || this.world.strikes('commit reply lost', what, weight)) throw outage();
     return result;
   }
 

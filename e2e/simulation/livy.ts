@@ -54,6 +54,7 @@ export class Livy {
 
   private forget(name: string, leavesDoubt: boolean): void {
     if (leavesDoubt) this.world.record({ type: 'doubt', ...this.jobOf(name) });
+    this.batches.get(name).driver.isListed = false;
     this.batches.delete(name);
   }
 
@@ -127,6 +128,6 @@ export class Livy {
 
   private view(name: string) {
     const { id, driver } = this.batches.get(name);
-    return { id, name, state: driver.state, appId: driver.appId };
+    return { id, name, state: driver.falseState ?? driver.state, appId: driver.appId };
   }
 }

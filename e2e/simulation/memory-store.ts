@@ -19,7 +19,9 @@ export function memoryStore(tables: Tables): Store {
     const seen = tables.observations.get(id);
     const logTail = ['dead', 'killed'].includes(seen?.state) ? (seen.log ?? null) : null;
     const batch = seen ? { state: seen.state, appId: seen.appId, logTail } : null;
-    return { attemptId: id, batch, checkIn: null, audit: null, verdict: tables.verdicts.get(id) ?? null };
+    const heard = tables.checkIns.get(id);
+    const checkIn = heard ? { state: heard.state, outlived: heard.outlived } : null;
+    return { attemptId: id, batch, checkIn, audit: null, verdict: tables.verdicts.get(id) ?? null };
   }
 
   function load({ attempts = [], jobs = [], runs = [], wholeRuns = [], partitions = [], inbox = [] }) {

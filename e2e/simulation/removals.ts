@@ -83,6 +83,12 @@ export const REMOVALS: Record<string, Removal> = {
     instead: '',
     breaks: 'truthful',
   },
+  '9-a-check-in-outranks-livy': {
+    file: `${ENGINE}/review.ts`,
+    code: "checkIn?.state === 'running'",
+    instead: 'false',
+    breaks: 'once',
+  },
   gate: { file: `${ENGINE}/gate.ts`, code: 'if (verdict.passed)', instead: 'if (true)', breaks: 'gate' },
   inputs: {
     file: `${ENGINE}/create-run.ts`,

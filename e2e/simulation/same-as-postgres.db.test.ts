@@ -2,6 +2,7 @@
 import { createDatabase } from '@flintwheel/database';
 import { Definitions } from '@flintwheel/runs';
 import { createTestDatabase } from '@flintwheel/testing';
+import { postgresCheckIns } from '../../apps/job-scheduler/src/check-ins/table';
 import { postgresStore } from '../../apps/job-scheduler/src/engine/postgres/store';
 import { findUnreviewed, hasPoolWithWork } from '../../apps/job-scheduler/src/engine/sweep';
 import {
@@ -41,6 +42,8 @@ function callsOn(db) {
     findWatches: (cluster) => findWatches(db, cluster),
     unwatch: (attemptId) => unwatch(db, attemptId),
     findUnreviewed: (now) => findUnreviewed(db, new Date(now)),
+    storeCheckIns: postgresCheckIns(db).store,
+    markSilent: (before) => postgresCheckIns(db).markSilent(new Date(before)),
     hasPoolWithWork: () => hasPoolWithWork(db),
     async storeObservations(observations) {
       await db.outboxMessage.deleteMany();

@@ -1,9 +1,11 @@
 /** The real engine, batch executor and batch follower, as replicas that start again whenever they die. */
 import { readSettings } from '@flintwheel/service';
+import type { Listener } from '../../apps/job-scheduler/src/check-ins/listener';
 import { Engine } from '../../apps/job-scheduler/src/engine/engine';
 import { BatchExecutor } from '../../apps/job-scheduler/src/executors/batch/executor';
 import { schedulerSettings } from '../../apps/job-scheduler/src/settings';
 import { followBatches } from '../../apps/state-reconciler/src/batches/follow';
+import { startListener } from './check-ins';
 import { Life } from './life';
 import type { Livy } from './livy';
 import { memoryStore } from './memory-store';
@@ -13,6 +15,7 @@ import { LIMITS, type World } from './world';
 export interface Scheduler {
   life: Life;
   engine: Engine;
+  listener?: Listener;
 }
 
 const SETTINGS = {
@@ -65,7 +68,11 @@ export function startScheduler(
       return { batch: new BatchExecutor(context, clients, tell) };
     },
   });
-  world.schedulers[replica] = { life, engine };
+  world.schedulers[replica] = {
+    life,
+    engine,
+    listener: world.checksIn ? startListener(world, life, engine) : undefined,
+  };
 
   service.loop('sweeping, and firing timers', LIMITS.pollMs, async () => {
     const now = new Date();

@@ -30,7 +30,7 @@ it('notices the removal of each rule', () => {
 it('replays a seed exactly, and fails where a promise is broken', () => {
   // Ids are random, and only their order counts.
   const trace = () => {
-    const { status, stdout } = simulate('--trace', '1', '--without', '8-wait-for-the-application');
+    const { status, stdout } = simulate('--trace', '4', '--without', '8-wait-for-the-application');
     return { status, lines: stdout.replace(/[\da-f-]{36}/g, 'ID').split('\n') };
   };
   const first = trace();

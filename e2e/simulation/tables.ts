@@ -34,6 +34,7 @@ export class Tables {
   private lastTurn = 0;
   watches = new Map();
   observations = new Map();
+  checkIns = new Map();
   verdicts = new Map();
   /** Each call that took effect, with its answer, if a test asks for them. */
   log?: { method: string; args: unknown[]; result: unknown }[];
@@ -128,6 +129,29 @@ export class Tables {
     this.noted('unwatch', [attemptId], void this.watches.delete(attemptId));
   }
 
+  storeCheckIns(heard, marginMs: number) {
+    const standings = heard.map(({ attemptId, state, at }) => {
+      const attempt = this.attempts.get(attemptId);
+      const [before, seen] = [this.checkIns.get(attemptId), this.observations.get(attemptId)];
+      const outlived = Boolean(before?.outlived) || (FINAL.includes(seen?.state) && at - seen.at > marginMs);
+      if (before?.state !== 'left' && (state === 'left' || !(before?.at >= at)))
+        this.checkIns.set(attemptId, { state, outlived, at });
+      return {
+        attemptId,
+        mustStop: Boolean(attempt.endedAt || (attempt.stop && attempt.stop !== 'never_started')),
+        isNews: !attempt.endedAt && (attempt.state === 'unknown' || state === 'left'),
+      };
+    });
+    return this.noted('storeCheckIns', [heard, marginMs], standings);
+  }
+
+  markSilent(before: Date): string[] {
+    const silent = [...this.checkIns].filter(([, { state, at }]) => state === 'running' && at < before);
+    for (const [id, row] of silent) this.checkIns.set(id, { ...row, state: 'silent' });
+    const live = silent.map(([id]) => id).filter((id) => !this.attempts.get(id).endedAt);
+    return this.noted('markSilent', [before], live);
+  }
+
   storeVerdict(attemptId: string, verdict: { round: number; passed: boolean; summary: string }): void {
     this.noted('storeVerdict', [attemptId, verdict], void this.verdicts.set(attemptId, verdict));
   }
@@ -138,7 +162,12 @@ export class Tables {
       const seen = endedAt ? undefined : this.observations.get(id)?.state;
       if (!seen) continue;
       const isDue = seen !== 'alive' && !(reportDueAt > now) && (seen !== 'stuck' || (!claimant && !stop));
-      if (state === 'unknown' ? seen !== 'missing' && seen !== 'stuck' : isDue) ids.push(id);
+      const heard = seen === 'alive' ? undefined : this.checkIns.get(id);
+      const isKnown =
+        (seen !== 'missing' && seen !== 'stuck' && !heard?.outlived) ||
+        heard?.state === 'running' ||
+        (heard?.state === 'left' && (stop || seen === 'dead' || seen === 'killed'));
+      if (state === 'unknown' ? isKnown : isDue && (heard?.state !== 'running' || !reportDueAt)) ids.push(id);
       else if (stop === 'never_started' && seen === 'alive') ids.push(id);
     }
     for (const { state, blocked, attemptId, checkRound } of this.jobs.values())

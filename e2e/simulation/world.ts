@@ -10,6 +10,7 @@ export const LIMITS = {
   requestTimeoutMs: 3000,
   launchGraceMs: 5000,
   reportGraceMs: 3000,
+  checkInMs: 2000,
   startLimitMs: 12_000,
 };
 /** Longer than every limit. */
@@ -32,6 +33,9 @@ export const FAULT_RATES = {
   'batch rejected': 0.04,
   'Livy restarts': 0.15,
   'cluster hangs': 0.15,
+  'false death': 0.15,
+  'driver survives kills': 0.15,
+  'driver cut off': 0.05,
   'driver dies': 0.05,
   'driver starts late': 0.05,
   'driver never starts': 0.03,
@@ -47,6 +51,8 @@ export const sleep = (ms: number): Promise<void> => new Promise((resolve) => set
 export class World {
   readonly random: Random;
   readonly kit: boolean;
+  /** An older kit does not. */
+  readonly checksIn: boolean;
   readonly tables = new Tables();
   readonly entries: Entry[] = [];
   readonly faults: Partial<Record<Fault, number>> = {};
@@ -67,6 +73,7 @@ export class World {
   ) {
     this.random = new Random(Math.imul(seed, 0x2545f491));
     this.kit = this.random.chance(0.5);
+    this.checksIn = this.kit && seed % 4 !== 0;
     // Each seed leaves some faults out, since one that is always there hides the work of the others.
     this.strengths = Object.fromEntries(
       Object.keys(FAULT_RATES).map((fault) => [fault, this.random.pick([0, 0.3, 1, 2])]),
