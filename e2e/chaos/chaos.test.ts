@@ -22,7 +22,13 @@ const chainWhoseFirstFails = (failures: number) =>
 
 test('a seed fixes the faults and the runs, and a full trial has every kind of both', () => {
   const deal = (seed) =>
-    dealFaults(seeded(seed, 'faults'), { count: 100, real: false, meanGapMs: 9, victims: ['data-quality'] });
+    dealFaults(seeded(seed, 'faults'), {
+      count: 100,
+      real: false,
+      kit: true,
+      meanGapMs: 9,
+      victims: ['data-quality'],
+    });
   expect(deal('a')).toEqual(deal('a'));
   expect(deal('a')).not.toEqual(deal('b'));
   for (const [kind, { weight }] of Object.entries(FAULTS))

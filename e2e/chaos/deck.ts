@@ -13,15 +13,19 @@ export interface PlannedFault {
 export interface DeckOptions {
   count: number;
   real: boolean;
+  kit: boolean;
   meanGapMs: number;
   /** A service that is listed twice is struck twice as often. */
   victims: ServiceName[];
 }
 
 /** Each kind comes once before any comes twice, and from then on by its weight. */
-export function dealFaults(random: Random, { count, real, meanGapMs, victims }: DeckOptions): PlannedFault[] {
+export function dealFaults(
+  random: Random,
+  { count, real, kit, meanGapMs, victims }: DeckOptions,
+): PlannedFault[] {
   const kinds = (Object.keys(FAULTS) as FaultKind[]).filter(
-    (kind) => !real || !FAULTS[kind].needsScriptedLivy,
+    (kind) => (!real || !FAULTS[kind].needsScriptedLivy) && (kit || !FAULTS[kind].needsKit),
   );
   const repeats = kinds.flatMap((kind) => Array<FaultKind>(FAULTS[kind].weight - 1).fill(kind));
   const dealt: FaultKind[] = [];

@@ -1,16 +1,17 @@
 /** Every kind of fault: what it takes, how long it lasts, and how it is done and undone. */
-import type { Kafka, Postgres } from '@flintwheel/local-stack';
-import type { Fault as LivyFault, FaultHandle, FaultProxy } from '@flintwheel/testing';
+import type { Kafka } from '@flintwheel/local-stack';
+import type { Fault as LivyFault, FaultHandle, FaultProxy, ReplicatedPostgres } from '@flintwheel/testing';
 import { eventually } from '@flintwheel/testing/product';
 import { busOf } from '../harness/topics';
 import { sendPoison } from './poison';
 import { ScriptedCluster } from './scripted-cluster';
-import type { Replica, World } from './world';
+import { recordSilence } from './shown';
+import { FAR, type Replica, type World } from './world';
 
 const AIM_LIMIT_MS = 15_000;
 
 export interface Servers {
-  postgres: Postgres;
+  postgres: ReplicatedPostgres;
   kafka: Kafka;
   kafkaLink: FaultProxy;
 }
@@ -28,12 +29,13 @@ export interface Fault {
   /** Of 100 faults. */
   weight: number;
   /** What it puts out of action. No other fault takes that meanwhile. `victim` is one replica. */
-  takes: ('victim' | 'schedulers' | 'postgres' | 'kafka' | 'livy')[];
+  takes: ('victim' | 'schedulers' | 'postgres' | 'kafka' | 'livy' | 'livy-far')[];
   /** It strikes when its moment comes, not at once. */
   waits?: boolean;
   /** A POST that was decided on before it may reach Livy after it, if it takes a scheduler or Livy. */
   holdsPosts?: boolean;
   needsScriptedLivy?: boolean;
+  needsKit?: boolean;
   /** Its victim is always a scheduler. */
   aimsAtEngine?: boolean;
   lastsMs?: [number, number];
@@ -45,12 +47,20 @@ export interface Fault {
 const PAUSE_MS: [number, number] = [6000, 14_000];
 const DOWN_MS: [number, number] = [0, 2000];
 const ON_SCRIPTED_POST = { waits: true, needsScriptedLivy: true };
+/** The job runs on for longer than the report grace (30 s), after which Livy alone would be believed. */
+const LIE = {
+  takes: [],
+  waits: true,
+  needsScriptedLivy: true,
+  needsKit: true,
+  lastsMs: [35_000, 45_000],
+} satisfies Partial<Fault>;
 
 /** A trial with fewer faults than kinds has the first ones. */
 const CATALOG = {
   'livy-restart': { weight: 4, takes: ['livy'], lastsMs: DOWN_MS, inflict: restartLivy },
   sigkill: {
-    weight: 20,
+    weight: 14,
     takes: ['victim'],
     lastsMs: DOWN_MS,
     inflict: ({ world, victim, lastsMs }) => world.crash([victim], lastsMs),
@@ -60,11 +70,23 @@ const CATALOG = {
     weight: 3,
     takes: ['postgres'],
     lastsMs: DOWN_MS,
-    inflict: restart('postgres', 'kill'),
+    inflict: restartPostgres('kill'),
   },
-  'kafka-crash': { weight: 1, takes: ['kafka'], lastsMs: DOWN_MS, inflict: restart('kafka', 'kill') },
+  'postgres-failover': { weight: 2, takes: ['postgres'], lastsMs: DOWN_MS, inflict: failOver('crashes') },
+  'postgres-switchover': {
+    weight: 2,
+    takes: ['postgres'],
+    lastsMs: DOWN_MS,
+    inflict: failOver('turns-read-only'),
+  },
+  'kafka-crash': {
+    weight: 1,
+    takes: ['kafka'],
+    lastsMs: DOWN_MS,
+    inflict: (scene) => restart(scene, scene.servers.kafka, 'kill'),
+  },
   'lost-post-reply': {
-    weight: 8,
+    weight: 6,
     takes: [],
     waits: true,
     inflict: (scene) => scene.world.livyLink.loseReplyTo('POST /batches ').then(() => scene.struck()),
@@ -72,7 +94,7 @@ const CATALOG = {
   'consumer-rewind': { weight: 2, takes: ['schedulers', 'kafka'], inflict: rewindConsumers },
   poison: { weight: 4, takes: [], inflict: ({ world }) => sendPoison(world) },
   'postgres-cut': {
-    weight: 8,
+    weight: 6,
     takes: [],
     inflict: async ({ world }) => world.replicas.forEach(({ postgresLink }) => postgresLink.cut()),
   },
@@ -101,7 +123,7 @@ const CATALOG = {
     weight: 2,
     takes: ['postgres'],
     lastsMs: DOWN_MS,
-    inflict: restart('postgres', 'stop'),
+    inflict: restartPostgres('stop'),
   },
   'postgres-freeze': {
     weight: 4,
@@ -110,7 +132,12 @@ const CATALOG = {
     inflict: (scene) => freeze(scene, scene.victim.postgresLink),
   },
   'slot-loss': { weight: 2, takes: [], waits: true, inflict: dropReplicationSlot },
-  'kafka-restart': { weight: 1, takes: ['kafka'], lastsMs: DOWN_MS, inflict: restart('kafka', 'stop') },
+  'kafka-restart': {
+    weight: 1,
+    takes: ['kafka'],
+    lastsMs: DOWN_MS,
+    inflict: (scene) => restart(scene, scene.servers.kafka, 'stop'),
+  },
   'kafka-cut': { weight: 4, takes: [], inflict: async ({ servers }) => servers.kafkaLink.cut() },
   'kafka-freeze': {
     weight: 2,
@@ -134,6 +161,16 @@ const CATALOG = {
   },
   'late-post': { weight: 3, takes: [], ...ON_SCRIPTED_POST, lastsMs: [8000, 16_000], inflict: delayPost },
   'sigkill-during-post': { weight: 2, takes: ['schedulers'], ...ON_SCRIPTED_POST, inflict: crashDuringPost },
+  'cluster-hang': {
+    weight: 2,
+    takes: ['livy-far'],
+    holdsPosts: true,
+    needsScriptedLivy: true,
+    lastsMs: [10_000, 25_000],
+    inflict: hangCluster,
+  },
+  'false-death': { weight: 3, ...LIE, inflict: (scene) => misreport(scene, 'dead') },
+  'false-success': { weight: 1, ...LIE, inflict: (scene) => misreport(scene, 'success') },
 } satisfies Record<string, Fault>;
 
 export type FaultKind = keyof typeof CATALOG;
@@ -147,14 +184,28 @@ async function restartLivy({ world, lastsMs }: Scene): Promise<void> {
   await world.livyLink.restore();
 }
 
-function restart(name: 'postgres' | 'kafka', how: 'kill' | 'stop') {
-  return async ({ world, servers, lastsMs }: Scene): Promise<void> => {
-    const server = servers[name];
-    await server[how]();
-    await world.sleep(lastsMs);
-    // Postgres refuses to start while a backend of the one that was killed is left.
-    await eventually(`${name} to start`, () => world.closed.aborted || server.start().then(() => true));
+async function restart(
+  { world, lastsMs }: Scene,
+  server: Pick<Kafka, 'kill' | 'stop' | 'start'>,
+  how: 'kill' | 'stop',
+): Promise<void> {
+  await server[how]();
+  await world.sleep(lastsMs);
+  // Postgres refuses to start while a backend of the one that was killed is left.
+  await eventually('the server to start', () => world.closed.aborted || server.start().then(() => true));
+}
+
+function restartPostgres(how: 'kill' | 'stop') {
+  return async (scene: Scene): Promise<void> => {
+    await restart(scene, scene.servers.postgres.primary, how);
+    // Nothing commits until the standby is back, so the outage lasts until this does.
+    await scene.world.persist(() => scene.world.query("SELECT pg_logical_emit_message(true, 'chaos', '')"));
   };
+}
+
+function failOver(primary: 'crashes' | 'turns-read-only') {
+  return ({ world, servers, lastsMs }: Scene): Promise<void> =>
+    servers.postgres.failOver({ primary, beforePromotion: () => world.sleep(lastsMs) });
 }
 
 async function pause({ world, victim, lastsMs }: Scene): Promise<void> {
@@ -197,6 +248,20 @@ async function freeze({ world, lastsMs }: Scene, link: FaultProxy): Promise<void
   link.freeze();
   await world.sleep(lastsMs);
   await link.restore();
+}
+
+/** The other cluster goes on, and shares its pools with this one. */
+async function hangCluster({ world, lastsMs }: Scene): Promise<void> {
+  world.farLink.freeze();
+  await recordSilence(world, { type: 'cluster-silent', cluster: FAR });
+  await world.sleep(lastsMs);
+  await recordSilence(world, { type: 'cluster-back', cluster: FAR });
+  await world.farLink.restore();
+}
+
+async function misreport(scene: Scene, state: 'dead' | 'success'): Promise<void> {
+  await scriptedCluster(scene.world).misreportNext(state, scene.lastsMs);
+  scene.struck();
 }
 
 async function whileStopped(world: World, victims: Replica[], work: () => Promise<void>): Promise<void> {

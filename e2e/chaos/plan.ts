@@ -78,10 +78,10 @@ export function definitionOf(
   fieldsOf: (run: string, job: string, plan: JobPlan) => object,
 ): string {
   const defined = Object.entries(jobs).map(([job, plan]): [string, object] => {
-    const { needs, when, pool, mutex, retries, mayRepeat } = plan;
+    const { needs, when, pool, cluster, mutex, retries, mayRepeat } = plan;
     const doubt = mayRepeat && { onUnknown: 'retry' };
     const fields = fieldsOf(runKey(name, '{{ n }}'), job, plan);
-    return [job, { needs, when, pool, mutex, retries, retryDelay: '500ms', ...doubt, ...fields }];
+    return [job, { needs, when, pool, cluster, mutex, retries, retryDelay: '500ms', ...doubt, ...fields }];
   });
   return JSON.stringify({
     name,

@@ -12,6 +12,7 @@ const LOOK_MS = 200;
 const VITAL = [
   ['postgres'],
   ['livy'],
+  ['livy-far'],
   ['job-scheduler-0', 'job-scheduler-1'],
   ['state-reconciler-0', 'state-reconciler-1'],
 ];

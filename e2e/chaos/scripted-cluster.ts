@@ -1,10 +1,16 @@
 /** The scripted Livy, with jobs that play their fates, and the job kit's part where they have it. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { playKit, type ScriptedBatch, type ScriptedLivy } from '@flintwheel/testing';
+import { playCheckIns, playKit, type ScriptedBatch, type ScriptedLivy } from '@flintwheel/testing';
 import { KafkaReporter } from '@flintwheel/testing/product';
 import type { Cluster } from './cluster';
 import type { Journal } from './journal';
 import type { PlannedRun } from './plan';
+
+interface Lie {
+  state: 'dead' | 'success';
+  runsOnMs: number;
+  told(): void;
+}
 
 export class ScriptedCluster implements Cluster {
   readonly reports = { kafka: 0, http: 0 };
@@ -12,6 +18,7 @@ export class ScriptedCluster implements Cluster {
   readonly onTheirWay = new Set<string>();
   readonly #drivers = new Set<string>();
   readonly #runs = new Map<string, PlannedRun>();
+  readonly #lies: Lie[] = [];
   readonly #reporter: KafkaReporter;
 
   constructor(
@@ -56,6 +63,11 @@ export class ScriptedCluster implements Cluster {
     return Promise.resolve(this.livy.restart());
   }
 
+  /** Livy shows this end for a job with the kit that has just begun, and the job runs on. */
+  misreportNext(state: Lie['state'], runsOnMs: number): Promise<void> {
+    return new Promise((told) => this.#lies.push({ state, runsOnMs, told }));
+  }
+
   async close(): Promise<void> {
     await Promise.all([this.livy.close(), this.#reporter.close()]);
   }
@@ -65,15 +77,29 @@ export class ScriptedCluster implements Cluster {
     const { name: attempt, request } = batch;
     const kit = request.file.endsWith('/flintwheel_job.py') ? playKit(batch) : undefined;
     if (kit && !(await kit.claim())) return batch.finish('dead');
-    if (batch.killed) return;
+    const stopped = new AbortController();
+    const onStop = () => {
+      if (journal.running.has(attempt)) journal.record({ type: 'ended', attempt, outcome: 'killed' });
+      stopped.abort();
+    };
+    const checkIns = kit && (await playCheckIns(batch, kit, { onStop }));
+    if (batch.killed || checkIns?.wasToldToStop) return;
 
     const [run = '', job = ''] = request.args?.slice(-2) ?? [];
     journal.record({ type: 'started', run, job, attempt });
     const starts = journal.startsOf(run, job);
     // The checker speaks up about a job that nobody planned.
-    const { durationMs = 0, failures = 0, diesSilently } = this.#runs.get(run)?.fates[job] ?? {};
-    await sleep(durationMs);
-    if (batch.killed) return;
+    const planned = this.#runs.get(run);
+    const { durationMs = 0, failures = 0, diesSilently } = planned?.fates[job] ?? {};
+    const plan = planned?.pipeline.jobs[job];
+    // One with a retry, which a false death would start beside it, and with no scarce slot to hold up.
+    const lie =
+      kit && plan?.retries && plan.pool === 'wide' && !diesSilently ? this.#lies.shift() : undefined;
+    if (lie) batch.misreport(lie.state);
+    lie?.told();
+    await sleep(lie?.runsOnMs ?? durationMs, undefined, { signal: stopped.signal }).catch(() => undefined);
+    if (batch.killed || stopped.signal.aborted) return;
+    checkIns?.end();
 
     const outcome = starts <= failures ? 'failed' : 'succeeded';
     journal.record({ type: 'ended', attempt, outcome });

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import * as local from '@flintwheel/local-stack';
 import { SERVICE_NAMES } from '@flintwheel/service';
-import { startFaultProxy, startScriptedLivy } from '@flintwheel/testing';
+import { startFaultProxy, startReplicatedPostgres, startScriptedLivy } from '@flintwheel/testing';
 import { startProduct } from '@flintwheel/testing/product';
 import { TEST_SPARK_CONF } from '../../libs/testing/src/stack/components';
 import type { Cluster } from './cluster';
@@ -29,8 +29,8 @@ export async function setStage(
   const port = await local.freePort();
   const kafkaLink = await startFaultProxy({ host: '127.0.0.1', port });
   defer(() => kafkaLink.close());
-  const postgres = await local.startPostgres({ dir });
-  defer(() => postgres.stop());
+  const postgres = await startReplicatedPostgres();
+  defer(() => postgres.dispose());
   const kafka = await local.startKafka({ dir, port, advertisedPort: kafkaLink.port });
   defer(() => kafka.stop());
   const brokers = `${kafkaLink.host}:${kafkaLink.port}`;

@@ -11,6 +11,7 @@ import { Person } from './person';
 import { seeded } from './random';
 import { outagesOf, recoveriesOf, type Span, watchAttempts } from './recovery';
 import { summarize, type TrialReport } from './report';
+import { copyShownStates, readShownStates } from './shown';
 import { setStage } from './stage';
 import { Storm } from './storm';
 import {
@@ -62,6 +63,7 @@ export async function runTrial(options: TrialOptions): Promise<TrialReport> {
     const { launchGraceMs } = FORMS[options.real ? 'real' : 'scripted'];
     const { world, servers } = await setStage({ ...options, launchGraceMs }, (step) => steps.push(step));
     steps.push(() => saveLogs(world, options.dir));
+    await copyShownStates(world);
     await world.start();
     return await strikeAndJudge(world, servers, options);
   } finally {
@@ -85,7 +87,7 @@ async function strikeAndJudge(world: World, servers: Servers, options: TrialOpti
   const startMs = Date.now();
   let unsettled: Finding[] = [{ promise: 'settled', detail: 'the trial did not get to its last fault' }];
   const settle = async () => {
-    await storm.rage(dealFaults(seeded(seed, `faults ${kit}`), { ...form, count, real }), jobs);
+    await storm.rage(dealFaults(seeded(seed, `faults ${kit}`), { ...form, count, real, kit }), jobs);
     while ((unsettled = await world.persist(() => findUnsettled(world, client))).length > 0)
       await world.sleep(SETTLE_LOOK_MS);
   };
@@ -107,16 +109,17 @@ async function strikeAndJudge(world: World, servers: Servers, options: TrialOpti
   // If it gives up, the events that it lacks are named below.
   await readTopic(world.product, 'job-states', hasAll).catch(() => undefined);
   const attempts = await readAttempts(world);
+  const states = await readShownStates(world);
   const violations = [
     ...unsettled,
-    ...(await judge(world, client, stored)),
+    ...(await judge(world, client, stored, states)),
     ...findLostEvents(stored, events),
     ...findNeedlessDoubts(attempts, journal, storm.strikes, form.launchGraceMs),
   ];
 
   const outages = outagesOf(storm.strikes);
   const recoveries = recoveriesOf(shown, journal, outages);
-  const evidence = { history: historyOf(world, client, stored), attempts, recoveries };
+  const evidence = { history: historyOf(world, client, stored, states), attempts, recoveries };
   for (const [name, content] of Object.entries(evidence))
     await writeFile(join(dir, `${name}.json`), JSON.stringify(content));
 

@@ -1,6 +1,6 @@
 /** The history checker's verdict, and what it cannot see: fates, leftovers, dead letters and lost events. */
 import type { JobStateEvent } from '@flintwheel/events';
-import { type AcceptedRun, checkHistory, type History } from '@flintwheel/testing/history';
+import { type AcceptedRun, checkHistory, type Entry, type History } from '@flintwheel/testing/history';
 import type { Client } from './client';
 import type { Journal } from './journal';
 import { dueStates, type PlannedRun, runKey } from './plan';
@@ -82,15 +82,17 @@ export async function recordVerdicts(world: World, runs: ReadonlyMap<string, Pla
   }
 }
 
-export function historyOf({ journal }: World, client: Client, stored: StoredRun[]): History {
-  const finals = new Map(stored.map(({ key, state, jobs }) => [key, { state, jobs }]));
+/** `stored` is in the order of the runs' making. */
+export function historyOf({ journal }: World, client: Client, stored: StoredRun[], shown: Entry[]): History {
+  const kept = new Map(stored.map(({ key, state, jobs }, age) => [key, { age, final: { state, jobs } }]));
   const runs = [...client.runs.values()].map(
-    ({ key, pipeline: { jobs, waitsFor }, n }): [string, AcceptedRun] => [
+    ({ key, pipeline: { name, jobs, waitsFor }, n }): [string, AcceptedRun] => [
       key,
-      { jobs, inputs: waitsFor ? [runKey(waitsFor, n)] : [], final: finals.get(key) },
+      { pipeline: name, jobs, inputs: waitsFor ? [runKey(waitsFor, n)] : [], ...kept.get(key) },
     ],
   );
-  return { poolSizes: client.workload.poolSizes, runs: Object.fromEntries(runs), entries: journal.entries };
+  const entries = [...journal.entries, ...shown];
+  return { poolSizes: client.workload.poolSizes, runs: Object.fromEntries(runs), entries };
 }
 
 /** Faults may cost time, but never an outcome or a retry, and never make a second run. */
@@ -149,7 +151,12 @@ export function findLostEvents(stored: StoredRun[], events: JobStateEvent[]): Fi
   return finding('not-lost', 'events that never reached Kafka', lost);
 }
 
-export async function judge(world: World, client: Client, stored: StoredRun[]): Promise<Finding[]> {
+export async function judge(
+  world: World,
+  client: Client,
+  stored: StoredRun[],
+  shown: Entry[] = [],
+): Promise<Finding[]> {
   const letters = await world.query<{ key: string | null; reason: string }>(
     `SELECT encode(key, 'escape') AS key, reason FROM dead_letters`,
   );
@@ -158,7 +165,7 @@ export async function judge(world: World, client: Client, stored: StoredRun[]): 
     process.deaths.map((how) => `${name} (${how})`),
   );
   return [
-    ...checkHistory(historyOf(world, client, stored)),
+    ...checkHistory(historyOf(world, client, stored, shown)),
     ...judgeRuns(client.runs, stored),
     ...finding('not-lost', 'good messages that became dead letters', innocent),
     ...finding('sound', 'services that ended by themselves', deaths),

@@ -1,6 +1,7 @@
 import type { JobPlan } from '@flintwheel/testing/history';
 import { ALWAYS, dueStates, type Fate, type Pipeline, planRun, type Workload } from './plan';
 import { between, oneOf, seeded } from './random';
+import { FAR } from './world';
 
 const ETL: Pipeline = {
   name: 'etl',
@@ -27,7 +28,7 @@ const LEDGER: Pipeline = {
 const FEED: Pipeline = {
   name: 'feed',
   jobs: {
-    pull: { needs: [], pool: 'narrow', retries: 1 },
+    pull: { needs: [], pool: 'narrow', cluster: FAR, retries: 1 },
     store: { needs: ['pull'], pool: 'wide' },
   },
 };

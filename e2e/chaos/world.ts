@@ -1,5 +1,6 @@
 /** Replicas of the services as processes, with a proxy on each of their connections. */
 import { setMaxListeners } from 'node:events';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiClient, ApiError } from '@flintwheel/api';
 import { describeError, type ServiceName } from '@flintwheel/service';
@@ -10,6 +11,9 @@ import type { Cluster } from './cluster';
 import type { Journal } from './journal';
 
 const RETRY_PAUSE_MS = 300;
+
+/** A second cluster. It is the same Livy behind a link of its own, which can hang alone. */
+export const FAR = 'far';
 
 export interface Replica {
   name: string;
@@ -44,6 +48,7 @@ export class World {
     parts: Parts,
     readonly balancer: FaultProxy,
     readonly livyLink: FaultProxy,
+    readonly farLink: FaultProxy,
   ) {
     ({
       product: this.product,
@@ -54,7 +59,11 @@ export class World {
     const { settings } = this.product;
     this.api = new ApiClient(balancer.route(settings.FLINTWHEEL_URL), settings.FLINTWHEEL_TOKEN);
     this.kafka = new KafkaReporter(settings.KAFKA_BROKERS);
-    this.#db = new Pool({ connectionString: settings.DATABASE_URL, max: 3 }).on('error', () => undefined);
+    // A connection that lived longer would stay on a primary that has been replaced.
+    this.#db = new Pool({ connectionString: settings.DATABASE_URL, max: 3, maxLifetimeSeconds: 1 }).on(
+      'error',
+      () => undefined,
+    );
     this.#db.on('connect', (client) => client.on('error', () => undefined));
     setMaxListeners(0, this.closed);
   }
@@ -67,7 +76,15 @@ export class World {
       host: '127.0.0.1',
       port: schedulerFor(product, turn++).port,
     }));
-    const world = new World(parts, balancer, await startFaultProxy(cluster.url));
+    const world = new World(
+      parts,
+      balancer,
+      await startFaultProxy(cluster.url),
+      await startFaultProxy(cluster.url),
+    );
+    await product.write({
+      'clusters.yaml': JSON.stringify({ [FAR]: { url: world.farLink.route(cluster.url) } }),
+    });
     for (const process of product.services) {
       const name = `${process.name}-${world.replicasOf(process.name).length}`;
       const postgresLink = await startFaultProxy(product.settings.DATABASE_URL);
@@ -75,6 +92,7 @@ export class World {
         DATABASE_URL: postgresLink.route(product.settings.DATABASE_URL),
         PGAPPNAME: name,
         LIVY_URL: world.livyLink.route(cluster.url),
+        FLINTWHEEL_CLUSTERS: join(product.dir, 'clusters.yaml'),
         FLINTWHEEL_PUBLIC_URL: kit ? world.api.url : 'off',
       });
       world.replicas.push({ name, process, postgresLink });
@@ -139,7 +157,12 @@ export class World {
   /** The product and the cluster are their maker's to close. */
   async close(): Promise<void> {
     this.#closing.abort();
-    const links = [this.balancer, this.livyLink, ...this.replicas.map(({ postgresLink }) => postgresLink)];
+    const links = [
+      this.balancer,
+      this.livyLink,
+      this.farLink,
+      ...this.replicas.map(({ postgresLink }) => postgresLink),
+    ];
     await Promise.all([...links.map((link) => link.close()), this.kafka.close(), this.#db.end()]);
   }
 }
