@@ -45,7 +45,7 @@ export class MessageReader {
     yield* this.value(Type.STRUCT, 0);
   }
 
-  private *value(type: number, depth: number): Scan {
+  private *value(type: Thrift.Type, depth: number): Scan {
     const bytes = FIXED_BYTES.get(type);
     if (depth > MAX_DEPTH) throw notThrift();
     if (bytes) return yield* this.pass(bytes);
@@ -68,7 +68,7 @@ export class MessageReader {
     }
   }
 
-  private *elements(types: number[], depth: number): Scan {
+  private *elements(types: Thrift.Type[], depth: number): Scan {
     for (let left = yield* this.integer(4); left > 0; left--)
       for (const type of types) yield* this.value(type, depth + 1);
   }
