@@ -36,6 +36,8 @@ in_hadoop = spark._jsc.hadoopConfiguration().get("fs.shop.key")
 print("reversed", [secret[::-1] for secret in (spark.conf.get("spark.sales.key"), in_task, in_hadoop)])
 print("from the cluster:", open(SparkFiles.get("site.txt")).read())
 print(spark._jvm.org.apache.spark.util.Utils.redact(spark._jsparkSession.conf().getAll()).toString())
+hadoop = spark._jsc.sc().statusStore().environmentInfo().hadoopProperties()
+print(spark._jvm.org.apache.spark.util.Utils.redact(spark._jsc.sc().conf(), hadoop).toString())
 spark.stop()
 `,
   );
@@ -57,6 +59,7 @@ spark.stop()
   expect(job.code).toBe(0);
   expect(job.onKafka).toEqual([{ outcome: 'succeeded', appId: /^app (local-\d+)$/m.exec(job.log)[1] }]);
   expect(job.requests.report).toEqual([]);
+  expect(job.log).toContain('(fs.shop.key,');
   expect(job.log).toContain('spark.flintwheel.token,*********(redacted)');
   expect(job.log).not.toMatch(new RegExp(`${job.token}|hunter|hush|sotto|Flintwheel:|SLF4J|ProducerConfig`));
 });

@@ -11,6 +11,8 @@ final class Settings {
   private static final String PREFIX = "spark.flintwheel.";
   private static final String REDACTION_KEY = "spark.redaction.regex";
   private static final String DEFAULT_REDACTION = "(?i)secret|password|token|access[.]?key";
+  /** Spark also shows such a setting without its prefix, among Hadoop's or in a container's environment. */
+  private static final String PASSED_ON = "^spark\\.(hadoop\\.|executorEnv\\.|(?=hive\\.))";
 
   // A copy, because the job is free to change its properties.
   private final Properties conf = (Properties) System.getProperties().clone();
@@ -73,7 +75,7 @@ final class Settings {
   /** Extends the pattern here, since only the driver knows what the cluster's defaults made it. */
   void redactSecretsInSpark() {
     StringBuilder pattern = new StringBuilder("(?:" + conf.getProperty(REDACTION_KEY, DEFAULT_REDACTION) + ")");
-    for (String key : secretKeys()) pattern.append('|').append(Pattern.quote(key));
+    for (String key : secretKeys()) pattern.append('|').append(Pattern.quote(key.replaceFirst(PASSED_ON, "")));
     String ofJob = optional("redaction");
     if (ofJob != null) pattern.append('|').append(ofJob);
     System.setProperty(REDACTION_KEY, pattern.toString());
