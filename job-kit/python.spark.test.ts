@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { eventually } from '@flintwheel/testing/product';
+import { scriptStopsWhenTold } from './test-support/check-ins';
 import { startHarness } from './test-support/harness';
 
 let kit;
@@ -169,3 +170,5 @@ time.sleep(200)
   await eventually('the script to end', () => !pids.some(isRunning));
   expect(await job.ended).toMatchObject({ onKafka: [], requests: { report: [] } });
 });
+
+test('a Spark job checks in through an outage, and stops itself when told', () => scriptStopsWhenTold(kit));
