@@ -38,20 +38,9 @@ test('a backfill, a re-run, a retry, a cancel and a mark are put back as they we
   await world.until(first.id, 'failed');
   let restore;
   await world.whileStopped(async () => {
-    await world.db.backfill.create({
-      data: {
-        id: crypto.randomUUID(),
-        pipeline: 'days',
-        version: 1,
-        from: '2026-01-01',
-        to: '2026-01-03',
-        filter: {},
-        newestFirst: false,
-        onlyMissing: false,
-        total: 3,
-        createdAt: new Date(),
-      },
-    });
+    await world.sql(`
+      INSERT INTO backfills (id, pipeline, version, "from", "to", filter, newest_first, only_missing, total, created_at)
+      VALUES (gen_random_uuid(), 'days', 1, '2026-01-01', '2026-01-03', '{}', false, false, 3, now())`);
     restore = await world.backUp();
   });
 
@@ -80,7 +69,7 @@ test('a backfill, a re-run, a retry, a cancel and a mark are put back as they we
 
   await world.whileStopped(restore);
   await untilHeld(world);
-  await world.api.call(recover, {});
+  expect((await world.api.call(recover, {})).runs.filter(({ problem }) => problem)).toEqual([]);
   expect([await states(), await runs(), await partitions()]).toEqual(before);
   days[2].finish();
   retry.finish('dead');

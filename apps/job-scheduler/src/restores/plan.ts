@@ -28,7 +28,8 @@ export interface Plan {
   /** No run from before this instant is missing. */
   madeAfter: Date;
   runs: PlannedRun[];
-  strays: (LostBatch & { cluster: string })[];
+  /** Those of this installation that the database lacks. */
+  batches: (LostBatch & { cluster: string })[];
   warnings: string[];
 }
 
@@ -64,9 +65,13 @@ export async function planRecovery(scheduler: Scheduler, wholeUntil: Date): Prom
   const runs: PlannedRun[] = [];
   for (const lost of [...lostRuns.values()].sort((a, b) => (a.id < b.id ? -1 : 1)))
     runs.push(lost.isKnown ? { lost } : await planLacking(scheduler, lost, lostRuns));
+  return { wholeUntil, madeAfter, runs, batches, warnings };
+}
+
+/** The batches of no run that is put back. */
+export function straysOf({ runs, batches }: Plan): Plan['batches'] {
   const placed = new Set(runs.flatMap(({ lost, problem }) => (problem ? [] : attemptIdsOf(lost))));
-  const strays = batches.filter(({ attemptId }) => !placed.has(attemptId));
-  return { wholeUntil, madeAfter, runs, strays, warnings };
+  return batches.filter(({ attemptId }) => !placed.has(attemptId));
 }
 
 const attemptIdsOf = ({ jobs }: LostRun): string[] =>

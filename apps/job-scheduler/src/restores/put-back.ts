@@ -1,6 +1,7 @@
 /** Writes lost runs to the database, under the engine's lock. Each step bears being done again. */
-import type { DirectConnection } from '@flintwheel/database';
+import { type DirectConnection, isDatabaseOutage } from '@flintwheel/database';
 import { partitionKey } from '@flintwheel/pipeline';
+import { describeError } from '@flintwheel/service';
 import { v7 } from 'uuid';
 import { supply } from '../engine/decide/admission';
 import { postgresStore } from '../engine/postgres/store';
@@ -24,10 +25,24 @@ export class Restorer {
     return this.connection.close();
   }
 
+  /** A run whose events fit no state gets a `problem`, since it must not hold all others for good. */
   async putBack(runs: PlannedRun[]): Promise<void> {
-    await this.inParts(runs, RUNS_AT_ONCE, async (store, part) => {
-      for (const run of part) if (!run.problem) await this.putBackOne(store, run);
-    });
+    const wanted = runs.filter(({ problem }) => !problem);
+    const write = (some: PlannedRun[]) =>
+      this.inParts(some, some.length, async (store, part) => {
+        for (const run of part) await this.putBackOne(store, run);
+      }).then(
+        () => undefined,
+        (error: unknown) => {
+          if (isDatabaseOutage(error)) throw error;
+          return `its events do not fit its definition: ${describeError(error)}`;
+        },
+      );
+    for (let start = 0; start < wanted.length; start += RUNS_AT_ONCE) {
+      const part = wanted.slice(start, start + RUNS_AT_ONCE);
+      if ((await write(part)) === undefined) continue;
+      for (const run of part) run.problem = await write([run]);
+    }
   }
 
   async doubtLiveAttempts(): Promise<void> {

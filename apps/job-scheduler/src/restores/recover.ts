@@ -4,7 +4,7 @@ import { describeError, Refusal, route } from '@flintwheel/service';
 import type { Scheduler } from '../scheduler';
 import { Answers } from './answers';
 import { readLostTriggers } from './lost-triggers';
-import { type Plan, type PlannedRun, planRecovery } from './plan';
+import { type Plan, type PlannedRun, planRecovery, straysOf } from './plan';
 import { Restorer } from './put-back';
 
 const NOT_BEHIND = {
@@ -37,7 +37,7 @@ export function serveRecovery(scheduler: Scheduler): void {
       wholeUntil: plan.wholeUntil.toISOString(),
       runCount: plan.runs.length,
       runs: plan.runs.slice(0, MAX_LISTED_RUNS).map(toView),
-      strayBatches: plan.strays.map(({ attemptId, ...batch }) => batch),
+      strayBatches: straysOf(plan).map(({ attemptId, ...batch }) => batch),
       warnings: plan.warnings,
     };
   }
@@ -80,7 +80,7 @@ async function carryOut(scheduler: Scheduler, plan: Plan): Promise<Pick<Recovery
   await answers.backfills(scheduler);
   const triggers = await readLostTriggers(scheduler, plan.wholeUntil, answers);
 
-  for (const { cluster, name } of plan.strays) {
+  for (const { cluster, name } of straysOf(plan)) {
     await spark.clusters
       .livy(cluster)
       .deleteBatch(name)
@@ -106,7 +106,7 @@ async function carryOut(scheduler: Scheduler, plan: Plan): Promise<Pick<Recovery
   service.log.warn('recovered from a restore; the work goes on', {
     runs: plan.runs.length,
     triggers,
-    stoppedBatches: plan.strays.length,
+    stoppedBatches: straysOf(plan).length,
   });
   await restores.findHold();
   timers.wake();

@@ -42,6 +42,7 @@ export function replayRun(slice: Slice, lost: LostRun, request?: RunRequest): vo
   const hasFailedJob = run.failedJobs > 0 || [...lost.jobs.values()].some(({ state }) => state === 'failed');
   if (lost.last?.state === 'failed' && !hasFailedJob)
     slice.updateRun(run, { reason: lost.last.reason, failedJobs: 1 });
+  if (run.hold && [...lost.jobs.values()].some(({ attempts }) => attempts.length > 0)) letIn(slice, run);
   if (latest) keepSuccesses(slice, run, lost, latest);
   for (const job of lost.jobs.values()) replayJob(slice, run, job);
   if (lost.last && hasRunEnded(lost)) endRest(slice, run, lost.last);
@@ -86,7 +87,7 @@ function replayJob(slice: Slice, run: RunRow, lost: LostJob): void {
   const attempts = lost.attempts.filter(({ id }) => id >= (job.attemptId ?? ''));
   // It was launched again before the restore was noticed.
   if (attempts.length === 0 && lost.attempts.length > 0) return;
-  for (const attempt of attempts) replayAttempt(slice, run, job, attempt);
+  for (const attempt of attempts) replayAttempt(slice, job, attempt);
 
   asOf(slice, lost.at);
   const end = endOf(lost);
@@ -110,11 +111,10 @@ const mayRun = ({ state, reason }: Change): boolean =>
   state === 'unknown' ||
   (state === 'checking' && /^waits for the keeper/.test(reason ?? ''));
 
-function replayAttempt(slice: Slice, run: RunRow, job: JobRow, lost: LostAttempt): void {
+function replayAttempt(slice: Slice, job: JobRow, lost: LostAttempt): void {
   if (lost.id !== job.attemptId) {
     asOf(slice, lost.startedAt, lost.id);
     withdraw(slice, job);
-    if (run.hold) letIn(slice, run);
     const { mutex } = job;
     startAttempt(slice, job);
     // Only one that still runs holds its job's turn.
