@@ -60,7 +60,7 @@ testAsRoot('Kafka, its controller and the metastore answer their user, and hang 
 });
 
 testAsRoot('a data folder that was open is closed to other users', async () => {
-  await expect(runAs('stranger', 'cat', join(dataDir, 'logs', 'livy.log'))).rejects.toThrow(
+  await expect(runAs('stranger', 'cat', join(dataDir, 'kafka', 'server.properties'))).rejects.toThrow(
     'Permission denied',
   );
 });
