@@ -44,7 +44,6 @@ describe.each(releases())('an installation of release %s', (release) => {
       else batch.finish();
     });
   });
-  afterAll(() => old?.close());
 
   // After a failure, the later steps would only wait in vain.
   let failedStep: string | undefined;

@@ -84,6 +84,12 @@ async function restoreLivy(livy: ScriptedLivy, batches: RecordedBatch[]): Promis
   }
 }
 
+const closers: (() => unknown)[] = [];
+// Also after a set-up that failed halfway, whose servers would keep Jest from ending.
+afterAll(async () => {
+  for (const close of closers.splice(0).reverse()) await close();
+});
+
 export async function restore(release: string) {
   const alerts: string[] = [];
   const webhook = createServer(async (request, response) => {
@@ -91,10 +97,13 @@ export async function restore(release: string) {
     response.setHeader('Connection', 'close').end();
   });
   await once(webhook.listen(0, '127.0.0.1'), 'listening');
+  closers.push(() => webhook.close());
 
   const database = `upgrade_${randomBytes(8).toString('hex')}`;
   await onServer(`CREATE DATABASE ${database}`);
+  closers.push(() => onServer(`DROP DATABASE ${database} WITH (FORCE)`));
   const livy = await startScriptedLivy();
+  closers.push(() => livy.close());
   const product = await startProduct({
     livy,
     start: false,
@@ -118,17 +127,16 @@ export async function restore(release: string) {
   });
   const db = new Client(settings.DATABASE_URL);
   await db.connect();
+  closers.push(() => db.end());
   await Promise.all([
     db.query(`${fixture.dump}; RESET ALL`),
     restoreKafka(product, fixture.kafka),
     restoreLivy(livy, fixture.batches),
   ]);
 
-  async function close(): Promise<void> {
-    await Promise.all([db.end(), ...product.services.map((service) => service.kill())]);
-    webhook.close();
+  closers.push(async () => {
+    await Promise.all(product.services.map((service) => service.kill()));
     await endContexts(settings.DATABASE_URL);
-    await onServer(`DROP DATABASE ${database} WITH (FORCE)`);
-  }
-  return { ...fixture, product, livy, db, alerts, call: caller(settings), close };
+  });
+  return { ...fixture, product, livy, db, alerts, call: caller(settings) };
 }
