@@ -6,7 +6,10 @@ import { join } from 'node:path';
 import { freePort, type Kafka, startKafka } from '@flintwheel/local-stack';
 import { uniqueTopicPrefix } from '@flintwheel/testing';
 import { eventually } from '@flintwheel/testing/product';
+import { Kafka as Client, logLevel } from 'kafkajs';
+import { createReplicated } from '../libs/messaging/src/create-topics';
 import { busOf } from './harness/topics';
+import { PASSWORDS, startSecuredBroker } from './secured/broker';
 
 jest.setTimeout(900_000);
 
@@ -84,4 +87,21 @@ it("never gives fewer than the brokers' own default", async () => {
   await expect(replicaCounts()).rejects.toThrow(/The topic \S+ cannot be created: .*eplication.factor/);
   await addBroker(conf);
   expect(await replicaCounts()).toEqual([4]);
+});
+
+it("makes the topics for a user who may not read the cluster's settings", async () => {
+  const broker = await startSecuredBroker();
+  const sasl = { mechanism: 'scram-sha-256', username: 'services', password: PASSWORDS.services } as const;
+  const admin = new Client({
+    brokers: [broker.address('SASL_PLAINTEXT')],
+    sasl,
+    logLevel: logLevel.NOTHING,
+  }).admin();
+  try {
+    await createReplicated(admin, [{ topic: 'flintwheel.triggers' }]);
+    await eventually('the topic', async () => (await admin.listTopics()).includes('flintwheel.triggers'));
+  } finally {
+    await admin.disconnect();
+    await broker.dispose();
+  }
 });
