@@ -3,6 +3,7 @@ import { listAttention, planRecovery, recover } from '@flintwheel/api';
 import type { JobStateEvent } from '@flintwheel/events';
 import { startService } from '@flintwheel/service';
 import { createTestDatabase, type ReplicatedPostgres, startReplicatedPostgres } from '@flintwheel/testing';
+import { ensureBuilt, runCli } from '@flintwheel/testing/product';
 import { jobScheduler } from '../apps/job-scheduler/src/service';
 import { stateReconciler } from '../apps/state-reconciler/src/service';
 import { readiness, rowsOf, SHOP, startRestorable, trigger, untilHeld } from './harness/backups';
@@ -76,6 +77,12 @@ test('after a dump is restored nothing is launched, and after `recover` nothing 
   ]);
   expect(plan).toMatchObject({ released: false, triggers: 2, strayBatches: [{ name: orphan.name }] });
   expect(plan.runs.find(({ id }) => id === later.id)?.problem).toContain('lacks its pipeline');
+  await ensureBuilt(['cli']);
+  const env = { FLINTWHEEL_URL: world.url, FLINTWHEEL_TOKEN: world.token };
+  const listing = await runCli(['recover', '--dry-run'], { cwd: postgres.primary.dir, env });
+  expect(listing.code).toBe(0);
+  for (const part of ['6 runs changed', chain.id, orphan.name, '2 Kafka triggers'])
+    expect(listing.stdout).toContain(part);
   await world.restartScheduler();
   await untilHeld(world);
   expect(world.livy.launches).toHaveLength(launched);
