@@ -6,9 +6,12 @@ import { eventually, startProduct } from './harness';
 
 const JOBS_IN_A_RUN = 15;
 const POOL_SIZE = 32;
+const PATIENCE_MS = 300_000;
 
 export async function launchUnderKills({ runs, kills }: { runs: number; kills: number }) {
+  const launchedAtMs: number[] = [];
   const livy = await startScriptedLivy({ onLaunch: (batch) => batch.finish() });
+  livy.onLaunch(() => launchedAtMs.push(performance.now()));
   const settings = { FLINTWHEEL_LAUNCH_GRACE: '3s' };
   const product = await startProduct({ livy, kit: false, settings }).catch(async (error) => {
     await livy.close();
@@ -27,7 +30,7 @@ export async function launchUnderKills({ runs, kills }: { runs: number; kills: n
     const launchesInALife = Math.floor((runs * JOBS_IN_A_RUN) / (kills + 1) / 2);
     const nextLaunches = (count: number) => {
       const wanted = livy.launches.length + count;
-      return livy.waitForLaunch(() => livy.launches.length >= wanted);
+      return livy.waitForLaunch(() => livy.launches.length >= wanted, PATIENCE_MS);
     };
     const lost = async () => {
       const launched = livy.launches.map(({ name }) => name);
@@ -38,8 +41,9 @@ export async function launchUnderKills({ runs, kills }: { runs: number; kills: n
     await resize(POOL_SIZE);
     for (let kill = 0; kill < kills; kill++) {
       await struck;
-      // So that the kills fall on every step of a launch.
-      await new Promise((resolve) => setTimeout(resolve, (kill * 7) % 20));
+      // So that the kills fall on every step of a launch, however fast the machine is.
+      const twoLaunchesMs = (launchedAtMs.at(-1) - launchedAtMs.at(-7)) / 3;
+      await new Promise((resolve) => setTimeout(resolve, (twoLaunchesMs * (kill + 0.5)) / kills));
       await scheduler.kill();
       lostByKill.push((await lost()) - lostByKill.reduce((sum, count) => sum + count, 0));
       if (kill + 1 < kills) struck = nextLaunches(launchesInALife);
@@ -50,7 +54,7 @@ export async function launchUnderKills({ runs, kills }: { runs: number; kills: n
     await eventually(
       'every job to succeed or be unknown',
       async () => (await count('succeeded')) + (await count('unknown')) === runs * JOBS_IN_A_RUN,
-      300_000,
+      PATIENCE_MS,
     );
     const attempts = await db.attempt.findMany();
     const jobOf = new Map(attempts.map(({ batchName, runId, job }) => [batchName, `${runId} ${job}`]));
