@@ -81,6 +81,11 @@ class Judge {
         return void this.cancelAsked.add(entry.run);
       case 'cancel-confirmed':
         return this.confirmCancel(entry.run);
+      case 'shown':
+      case 'cluster-silent':
+      case 'cluster-back':
+        // These are for `findUnfairness`.
+        return;
     }
   }
 
