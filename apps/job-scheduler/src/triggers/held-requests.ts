@@ -61,7 +61,12 @@ export function releaseHeldRequests(scheduler: Scheduler): void {
       runId,
       ...inboxPlace(place as Place),
     }));
-    await recordRequests(scheduler, messages as Request[], { runId });
+    const requests = messages.map((held) => ({
+      ...held,
+      params: held.params as Params,
+      place: held.place as Place,
+    }));
+    await recordRequests(scheduler, requests, { runId });
     await db.inboxEntry.createMany({ data, skipDuplicates: true });
     const scope = { in: [...new Set(data.map((entry) => entry.scope))] };
     await db.heldRequest.deleteMany({ where: { scope, key: { in: data.map(({ key }) => key) } } });
