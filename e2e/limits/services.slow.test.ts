@@ -1,4 +1,5 @@
 // The limits that only a running service enforces, on real processes, with an eye on their memory.
+import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
@@ -13,6 +14,12 @@ const MEMORY_CAP_MB = 700;
 
 let rig;
 const peakMb = () => Math.max(...rig.product.services.map((service) => service.peakMemoryMb()));
+
+function memoryOfChildrenMb(pid: number): number {
+  const { stdout } = spawnSync('ps', ['-A', '-o', 'ppid=,rss='], { encoding: 'utf8' });
+  const processes = stdout.split('\n').map((line) => line.trim().split(/\s+/).map(Number));
+  return processes.reduce((sum, [parent, kib]) => sum + (parent === pid ? (kib * 1024) / 1e6 : 0), 0);
+}
 
 beforeAll(async () => {
   rig = await startRig();
@@ -126,6 +133,40 @@ test('the scheduler goes on answering while it reads a definition of 3,000 jobs'
   expect(longestMs).toBeLessThan(wholeMs / 2);
   await expect(rig.apply({ name: 'large', jobs })).rejects.toThrow(/body:1:\d+: "date" is neither/);
 });
+
+const HEAD = 'name: heavy\njobs: { a: { file: a.py } }\n';
+const sharing = (count: number, job: string) =>
+  `name: heavy\nx-a: &a ${job}\njobs:\n${many(count, (n) => `  j${n}: *a\n`).join('')}`;
+
+test.each([
+  ['2 million tokens', `${HEAD}x-a: [${'a,'.repeat(666_000)}]`, /heavy/],
+  ['2 million values', sharing(1990, `{ file: a, args: [${'a,'.repeat(997)}] }`), /heavy/],
+  ['32 million characters', sharing(318, `{ file: ${'€'.repeat(99_700)} }`), /heavy/],
+  ['950,000 lists in lists', `${HEAD}x-a: [${'[[[[[[[[[[]]]]]]]]]],'.repeat(95_000)}]`, /more than 1024 MiB/],
+])(
+  'a definition of %s fits the container of deploy/, with its reader',
+  async (what, source, outcome) => {
+    const scheduler = rig.product.service('job-scheduler');
+    let readerMb = 0;
+    const sampling = setInterval(
+      () => (readerMb = Math.max(readerMb, memoryOfChildrenMb(scheduler.pid))),
+      250,
+    );
+    const reply = await rig.product.api
+      .call(applyPipeline, {}, { rawBody: Buffer.from(source), timeoutMs: 600_000 })
+      .then(({ name }) => name, String)
+      .finally(() => clearInterval(sampling));
+    process.stdout.write(`${what}: the reader took ${Math.round(readerMb)} MB\n`);
+    expect(reply).toMatch(outcome);
+    expect(readerMb).toBeGreaterThan(0);
+    expect(readerMb + scheduler.peakMemoryMb()).toBeLessThan((2048 * MIB) / 1e6);
+    expect(scheduler.deaths).toEqual([]);
+    // Storing the largest takes more than the cap that holds for everything else.
+    await scheduler.restart();
+    await scheduler.ready();
+  },
+  660_000,
+);
 
 test('an upload of more than 1 GiB is refused before it is sent', async () => {
   const { FLINTWHEEL_URL, FLINTWHEEL_TOKEN } = rig.product.settings;
