@@ -1,4 +1,5 @@
 /** Asks what a console that is open on its first page asks, as often. */
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Product } from '@flintwheel/testing/product';
 
@@ -26,6 +27,7 @@ export async function withConsoles<Result>(
   work: () => Promise<Result>,
 ): Promise<Result> {
   const closed = new AbortController();
+  setMaxListeners(count * POLLS.length, closed.signal);
   const isOpenAfter = (ms: number) => sleep(ms, true, { signal: closed.signal }).catch(() => false);
   async function poll(path: string, everyMs: number, firstMs: number): Promise<void> {
     for (let ms = firstMs; await isOpenAfter(ms); ms = everyMs) await get(product, path);
