@@ -1,11 +1,13 @@
 import { existsSync } from 'node:fs';
-import { chmod, mkdir, writeFile, type FileHandle } from 'node:fs/promises';
+import { chmod, mkdir, stat, writeFile, type FileHandle } from 'node:fs/promises';
 import { join } from 'node:path';
 import { tryLock } from '../process/lock';
 import { StackRefusal } from '../refusal';
 
 /** The stack replaces or deletes files under these names. */
 const OWN_ENTRIES = ['env', 'token', 'postgres', 'kafka', 'livy', 'spark', 'metastore'];
+
+const STICKY_BIT = 0o1000;
 
 /** The file that `dev` locks also marks a folder as the stack's. */
 const lockFileOf = (dir: string) => join(dir, 'locks', 'dev');
@@ -36,6 +38,13 @@ export async function prepareDataFolder(dir: string): Promise<void> {
 
 /** Makes `dir` this process's data folder, until the file that it gives is closed. */
 export async function claimDataFolder(dir: string): Promise<FileHandle> {
+  // Root could close a folder such as /tmp, and so break every other user's programs.
+  const mode = (await stat(dir).catch(() => undefined))?.mode ?? 0;
+  if (mode & STICKY_BIT) {
+    throw new StackRefusal(
+      `Users share ${dir}, and the local stack closes its folder to others. Give --data-dir a folder inside it.`,
+    );
+  }
   await prepareDataFolder(dir);
   // The servers write their files readable by all, so the folder is what hides them.
   await chmod(dir, 0o700).catch(({ code }: NodeJS.ErrnoException) => {
