@@ -6,6 +6,7 @@ import { promisify } from 'node:util';
 import { clustersOf } from '@flintwheel/livy';
 import { contextName } from '@flintwheel/spark-sessions';
 import type { Product } from '.';
+import { storedText } from './stored-text';
 import type { connectTo } from './warm-sql';
 
 const output = async (command: string, ...args: string[]) =>
@@ -42,7 +43,7 @@ export class Exposure {
       replies: [...this.replies].join('\n'),
       log: await readFile(join(dirname(process.env.FLINTWHEEL_TEST_STACK), 'logs', 'livy.log'), 'utf8'),
       commands: await output('ps', '-ww', '-o', 'args=', '-p', driver.join()),
-      backup: await output('pg_dump', this.product.settings.DATABASE_URL),
+      backup: await storedText(this.product.settings.DATABASE_URL),
       services: this.product.logTail(10_000),
     };
   }

@@ -1,22 +1,16 @@
 // What a batch, a backup and a message on Kafka give to whoever reads them.
-import { execFile } from 'node:child_process';
 import { createHmac, randomUUID } from 'node:crypto';
-import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { envelope, newAttemptToken, signReport } from '@flintwheel/events';
 import { playKit } from '@flintwheel/testing';
 import { Client } from 'pg';
 import { readMigrations } from '../../libs/database/src/migrate';
+import { storedText } from '../harness/stored-text';
 import { publish } from '../harness/topics';
 import { eventually, pipeline, startWorld, type World } from '../harness/world';
 
 const SECRET = 'hunter2 &=+%"é\nsecond line';
 
-async function dumpOf({ db, settings }: World): Promise<string> {
-  const [{ setting }] = await db.$queryRaw`SELECT setting FROM pg_config WHERE name = 'BINDIR'`;
-  const pgDump = join(setting, 'pg_dump');
-  return (await promisify(execFile)(pgDump, ['--data-only', settings.DATABASE_URL])).stdout;
-}
+const dumpOf = ({ settings }: World) => storedText(settings.DATABASE_URL);
 
 const callAs = (world: World, bearer: string, path: string, body: object) =>
   fetch(`${world.url}/v1/attempts/${path}`, {

@@ -17,7 +17,11 @@ with socket.create_connection(("127.0.0.1", int(sys.argv[1])), timeout=120) as s
         pass`;
 
 export async function runAs(who: 'owner' | 'stranger', command: string, ...args: string[]): Promise<string> {
-  const options = { cwd: '/', env: { PATH: '/usr/bin:/bin' }, ...(who === 'stranger' && STRANGER) };
+  const options = {
+    cwd: '/',
+    env: { PATH: '/usr/bin:/bin:/usr/local/bin' },
+    ...(who === 'stranger' && STRANGER),
+  };
   return (await promisify(execFile)(command, args, options)).stdout;
 }
 
