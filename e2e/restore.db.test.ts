@@ -53,10 +53,11 @@ test('after a dump is restored nothing is launched, and after `recover` nothing 
     await publish(world, 'triggers', [trigger('3', 'shops', { shop: 'c' })]);
   });
   const asked = await world.run('shops', { shop: 'd' });
-  expect(await readiness(world)).toMatchObject({
-    status: 'degraded',
-    details: { recovery: { held: expect.stringContaining('the database is behind') } },
-  });
+  // Until Kafka or Livy has answered, it is held only for being a dump.
+  await eventually('the loss to be found', async () =>
+    (await untilHeld(world)).includes('the database is behind'),
+  );
+  expect(await readiness(world)).toMatchObject({ status: 'degraded' });
   expect(await world.why(asked.id)).toMatchObject({
     reason: expect.stringContaining('is held because the database is behind'),
     remedy: 'flintwheel recover --dry-run',
@@ -145,9 +146,11 @@ test('services that keep running notice a standby that lost commits, of which on
   await untilHeld(world);
   await world.startReconciler();
   await eventually('the pool to be opened', () => world.setPool('default', 4));
-  expect((await world.api.call(recover, {})).runs).toMatchObject([
-    { id, jobs: [{ name: 'a', state: 'running' }] },
-  ]);
+  // As when a gateway has cut off the first call, and the admin tries again.
+  const recoveries = await Promise.allSettled([world.api.call(recover, {}), world.api.call(recover, {})]);
+  expect(
+    recoveries.flatMap((one) => (one.status === 'fulfilled' && one.value.released ? one.value : [])),
+  ).toMatchObject([{ runs: [{ id, jobs: [{ name: 'a', state: 'running' }] }] }]);
   a.finish();
   (await world.launchesOf('chain.b', 1))[0].finish();
   await world.until(id, 'succeeded');

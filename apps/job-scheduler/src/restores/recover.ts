@@ -1,5 +1,6 @@
 /** Lists what ran since the backup, puts it back, and lets the work go on. */
 import { MAX_LISTED_RUNS, planRecovery as planEndpoint, recover, type Recovery } from '@flintwheel/api';
+import { type Database, Prisma } from '@flintwheel/database';
 import { describeError, Refusal, route } from '@flintwheel/service';
 import type { Scheduler } from '../scheduler';
 import { Answers } from './answers';
@@ -48,7 +49,30 @@ export function serveRecovery(scheduler: Scheduler): void {
       triggers: await readLostTriggers(scheduler, wholeUntil),
     })),
   );
-  route(service.api, recover, () => answer((plan) => carryOut(scheduler, plan)));
+  route(service.api, recover, () => alone(db, () => answer((plan) => carryOut(scheduler, plan))));
+}
+
+/**
+ * A recovery goes on when its caller is cut off. A second one would still be at work after the first has
+ * ended the hold, and would put attempts in doubt that were launched since.
+ */
+async function alone(db: Database, work: () => Promise<Recovery>): Promise<Recovery> {
+  const connection = db.openDirect();
+  try {
+    const [turn] = await connection.query<{ isOurs: boolean }>(
+      Prisma.sql`SELECT pg_try_advisory_lock(hashtext('recovering')) AS "isOurs"`,
+    );
+    if (!turn?.isOurs)
+      throw new Refusal(
+        'conflict',
+        'A recovery is under way. `flintwheel recover --dry-run` tells whether the work is still held.',
+      );
+    return await work();
+  } finally {
+    // Closing would free it too, but perhaps only after the caller's next try.
+    await connection.query(Prisma.sql`SELECT pg_advisory_unlock_all()`).catch(() => undefined);
+    await connection.close();
+  }
 }
 
 function toView({ lost, problem }: PlannedRun): Recovery['runs'][number] {
