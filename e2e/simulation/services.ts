@@ -32,7 +32,6 @@ const TOKENS = {
   ticketFor: async () => 'ticket',
   tokenFor: async () => 'token',
   fileSignatureFor: async () => 'signature',
-  credentialsOf: async () => [],
 };
 
 function serviceOf(world: World, { runtime }: Life) {

@@ -67,7 +67,7 @@ export class BatchExecutor implements Executor {
   }
 
   private async post({ livy, window }: Cluster, launch: Launch): Promise<SubmitResult> {
-    const { service, tokens } = this.context;
+    const { service } = this.context;
     const { attempt, job } = launch;
     let request: BatchRequest;
     try {
@@ -83,9 +83,8 @@ export class BatchExecutor implements Executor {
       return { kind: 'refused', reason: 'The scheduler was paused before the launch.' };
     }
 
-    // Livy's complaints quote the request.
-    const credentials = await tokens.credentialsOf(attempt.id);
-    const mask = (text: string) => service.secrets.mask(text, credentials);
+    // Livy's complaints quote the request. A new attempt's credentials are masked by their shape.
+    const mask = (text: string) => service.secrets.mask(text);
     const result = fitted.kind === 'fitted' ? await livy.submitBatch(fitted.request, mask) : fitted;
     if (result.kind === 'accepted') window.widen();
     else if (result.kind === 'uncertain' && !attempt.kit) window.close(request.name);
