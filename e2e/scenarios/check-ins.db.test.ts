@@ -130,7 +130,7 @@ it('counts no silence while the scheduler is away, and stops no job for it', asy
 });
 
 it('has a job stop itself at a timeout, a resolve or a cancel, and confirms none while it runs on', async () => {
-  const { world, id, jobs, view, passUntil } = await startJobs({
+  const { world, id, jobs, view, hearAll, passUntil } = await startJobs({
     slow: { timeout: '1h' },
     resolved: {},
     lost: {},
@@ -154,6 +154,8 @@ it('has a job stop itself at a timeout, a resolve or a cancel, and confirms none
   // Livy's DELETE spares it, and it has yet to hear of the cancel.
   world.livy.failNext('delete', 'kill-fails', { match: isNamed('spared') });
   jobs.spared.checkIns.isCutOff = true;
+  // A check-in that is already on its way must be answered first, or it would bring the cancel.
+  await hearAll();
   await world.cancel(id);
   await world.until(id, (run) => ['lost', 'killed'].every((name) => statesOf(run)[name] === 'cancelled'));
   const where = { attemptId: jobs.spared.kit.attemptId, state: 'killed' };

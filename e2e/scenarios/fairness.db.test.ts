@@ -74,6 +74,11 @@ describe('a cluster that does not answer', () => {
     await world.setPool('default', 6);
     await world.apply({ name: 'stuck', jobs });
     await world.apply(pipeline('healthy', { a: {} }));
+    // On a slow machine its first probe may have timed out, and the scheduler would then launch nothing.
+    await eventually('the cluster to be up', async () => {
+      const { dependencies } = await (await fetch(`${world.url}/readyz`)).json();
+      return dependencies['Livy (far)'] === 'up';
+    });
     const fault = beforeRun();
     const { id } = await world.run('stuck');
     const held = () => world.db.attempt.count({ where: { cluster: 'far' } });
