@@ -58,9 +58,11 @@ test("a job copies from a database into the cluster's catalog, each behind a pas
 
 test('errors and SET give no secret away, and no variable turns one into SQL', async () => {
   const conf = { 'spark.shop.login': 'as {{ secrets.LOGIN }}' };
-  const { task, syntax, shown, variable } = await run(
+  const { task, long, syntax, shown, variable } = await run(
     {
       task: { sql: "SELECT raise_error(concat('bad ', {{ secrets.LOGIN }}, id)) FROM range(0, 1, 1, 1)" },
+      // Wherever the error is cut, it is cut within a secret.
+      long: { sql: 'SELECT raise_error(repeat({{ secrets.ERP }}, 500))' },
       syntax: { sql: 'SELECT 1 AS a {{ secrets.ERP }}' },
       shown: { conf, sql: 'SET spark.shop.login' },
       variable: { conf, sql: "SELECT '${spark.shop.login}'" },
@@ -68,6 +70,7 @@ test('errors and SET give no secret away, and no variable turns one into SQL', a
     'failed',
   );
   expect(task.reason).toContain('bad ***0');
+  expect(long.attempts[0].error).toMatch(/\*{1500}/);
   expect(syntax.reason).toMatch(/PARSE_SYNTAX_ERROR.*\*\*\*/);
   expect(shown.output).toEqual({ key: 'spark.shop.login', value: '***' });
   expect(variable.reason).toContain('${spark.shop.login}, which holds a secret');

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from py4j.clientserver import ClientServer, JavaParameters, PythonParameters
@@ -90,19 +91,22 @@ def quoted_name(name: str) -> str:
     return "`" + name.replace("`", "``") + "`"
 
 
-def describe(error: BaseException) -> str:
-    """Spark's own words and their root cause, without stack traces or the query plan."""
+def describe(error: BaseException, mask: Callable[[str], str] = str) -> str:
+    """Spark's own words and their root cause, without stack traces or the query plan.
+
+    They are masked before they are cut, since a part of a secret cannot be found.
+    """
     # PySpark wraps the exceptions that it knows, and py4j the others.
     thrown = getattr(error, "_origin", None) or getattr(error, "java_exception", None)
     if thrown is None:
-        return str(error) if isinstance(error, StatementError) else f"{type(error).__name__}: {error}"
+        return mask(str(error) if isinstance(error, StatementError) else f"{type(error).__name__}: {error}")
     is_sparks = thrown.getClass().getName().startswith("org.apache.spark.")
-    text = without_trace((is_sparks and thrown.getMessage()) or thrown.toString())
+    text = without_trace(mask((is_sparks and thrown.getMessage()) or thrown.toString()))
     root = thrown
     for _ in range(MAX_CAUSES):
         root = root.getCause() or root
-    if without_trace(root.getMessage() or "") not in text:
-        text += f"\nCaused by: {without_trace(root.toString())}"
+    if without_trace(mask(root.getMessage() or "")) not in text:
+        text += f"\nCaused by: {without_trace(mask(root.toString()))}"
     return text
 
 

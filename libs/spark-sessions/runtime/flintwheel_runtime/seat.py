@@ -81,7 +81,7 @@ class Seat:
             self.secrets.hide(secrecy)
             return self._perform_in_session(work, message, masks)
         except Exception as error:
-            raise StatementError(masks.error(describe(error))) from None
+            raise StatementError(describe(error, masks.error)) from None
 
     def _perform_in_session(self, work: Work, message: dict[str, Any], masks: Masks) -> dict[str, Any]:
         opening, is_broken = message["opening"], self.health.is_broken()

@@ -127,7 +127,7 @@ class Session:
             pattern = self.jvm.Path(path)
             found = pattern.getFileSystem(self.spark.sessionState().newHadoopConf()).globStatus(pattern)
         except Exception as error:
-            return {"path": path, "exists": False, "error": self.masks.error(describe(error))}
+            return {"path": path, "exists": False, "error": describe(error, self.masks.error)}
         return {"path": path, "exists": found is not None and len(found) > 0}
 
     def held_jars(self) -> list[dict[str, str]]:
