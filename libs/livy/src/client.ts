@@ -182,7 +182,7 @@ export class LivyClient {
 
   #read<T>(reply: Reply, schema: z.ZodType<T>): T {
     const value = readReply(reply, schema);
-    if (value === undefined) throw new LivyError(this.#transport.explain(reply));
+    if (value === undefined) throw new LivyError(this.#transport.explain(reply), reply.status);
     return value;
   }
 

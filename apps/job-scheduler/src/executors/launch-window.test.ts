@@ -1,3 +1,4 @@
+import { LivyError } from '@flintwheel/livy';
 import { createRuntime } from '@flintwheel/service';
 import { LaunchWindow } from './launch-window';
 
@@ -8,9 +9,10 @@ afterEach(() => jest.useRealTimers());
 
 async function openWindow() {
   const quiet = () => undefined;
-  const cluster = { answers: true, batches: new Set(), nudges: 0 };
+  const cluster = { answers: true, batches: new Set(), nudges: 0, gatewayStatus: 0 };
   const getBatch = async (name) => {
     if (!cluster.answers) throw new Error('timed out');
+    if (cluster.gatewayStatus) throw new LivyError('a page', cluster.gatewayStatus);
     return cluster.batches.has(name) ? { name } : undefined;
   };
   const runtime = createRuntime({ error: quiet, info: quiet });
@@ -42,6 +44,17 @@ it('stays shut for as long as reads fail', async () => {
   cluster.answers = true;
   await jest.advanceTimersByTimeAsync(10_000);
   expect(window.room()).toBe(1);
+});
+
+it.each([
+  [404, 1],
+  [502, 0],
+])("after a gateway's own %i page has room for %i", async (gatewayStatus, room) => {
+  const { window, cluster } = await openWindow();
+  cluster.gatewayStatus = gatewayStatus;
+  window.close();
+  await jest.advanceTimersByTimeAsync(10_000);
+  expect(window.room()).toBe(room);
 });
 
 it('spends few launches on a cluster that only answers reads, and opens once the last shows up', async () => {

@@ -3,7 +3,7 @@
  * any trouble, so that a cluster which hangs is never probed with an attempt, which would hold a slot.
  * All pauses are timers, which a step of the wall clock does not move.
  */
-import type { LivyClient } from '@flintwheel/livy';
+import { type LivyClient, LivyError } from '@flintwheel/livy';
 import type { Runtime } from '@flintwheel/service';
 import type { Tell } from './executor';
 
@@ -113,6 +113,8 @@ export class LaunchWindow {
       this.health.up();
       return batch ? 'found' : 'missing';
     } catch (error) {
+      // A gateway may put a page of its own in place of Livy's 404.
+      if (error instanceof LivyError && error.status === 404) return 'missing';
       if (!this.hasStopped) this.health.down(error);
       return 'none';
     }
