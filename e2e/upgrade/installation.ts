@@ -8,6 +8,7 @@ import type { Bus } from '@flintwheel/messaging';
 import { type ScriptedLivy, startScriptedLivy, testSettings } from '@flintwheel/testing';
 import { Partitioners, type TopicPartitionOffset } from 'kafkajs';
 import { Client } from 'pg';
+import { ensureBuilt } from '@flintwheel/testing/product';
 import { eventually, type Product, startProduct } from '../harness';
 import { busOf } from '../harness/topics';
 import { caller } from './caller';
@@ -104,6 +105,8 @@ export async function restore(release: string) {
   closers.push(() => onServer(`DROP DATABASE ${database} WITH (FORCE)`));
   const livy = await startScriptedLivy();
   closers.push(() => livy.close());
+  // The release's batches still download the kit.
+  await ensureBuilt([], { jobKit: true });
   const product = await startProduct({
     livy,
     start: false,
