@@ -7,6 +7,8 @@ const MAX_KEY_BYTES = 2 ** 14;
 /** Far more than a preview shows, so that a secret which begins in one is still found and masked. */
 const LISTED_BYTES = 2 ** 14;
 const REPLAYED_AT_ONCE = 100;
+/** What stays of a dropped letter: its place, as settled, so that reading the topic again passes it over. */
+const DROPPED = { state: 'replayed', reason: 'It was dropped.', key: null, value: null } as const;
 
 const reasonOf = (error: unknown) => storableText(describeError(error).slice(0, 2000));
 
@@ -59,7 +61,7 @@ export async function requestReplay(db: Database, id: bigint): Promise<DeadLette
 
 export async function findDeadLetter(db: Database, id: bigint): Promise<DeadLetter> {
   const letter = await db.deadLetter.findUnique({ where: { id } });
-  if (!letter)
+  if (!letter || letter.reason === DROPPED.reason)
     throw new Refusal(
       'not-found',
       `There is no dead letter ${id}. List them with \`flintwheel dead-letters\`.`,
@@ -70,7 +72,7 @@ export async function findDeadLetter(db: Database, id: bigint): Promise<DeadLett
 /** Gives the letter as it was. A replay that has begun may still take effect. */
 export async function dropDeadLetter(db: Database, id: bigint): Promise<DeadLetter> {
   const letter = await findDeadLetter(db, id);
-  await db.deadLetter.deleteMany({ where: { id } });
+  await db.deadLetter.updateMany({ where: { id }, data: DROPPED });
   return letter;
 }
 
@@ -81,7 +83,7 @@ export async function replayRequested(db: Database, subscription: Subscription):
     take: REPLAYED_AT_ONCE,
     select: { id: true },
   });
-  // A letter may be dropped at any moment, so no update here demands its row.
+  // A letter may be dropped at any moment, and no update here may bring it back.
   for (const { id } of letters) {
     try {
       const { topic, topicId, partition, offset, key, value, reason } = await findDeadLetter(db, id);
@@ -97,7 +99,10 @@ export async function replayRequested(db: Database, subscription: Subscription):
       await db.deadLetter.updateMany({ where: { id }, data: { state: 'replayed' } });
     } catch (error) {
       if (!canNeverBeHandled(error)) throw error;
-      await db.deadLetter.updateMany({ where: { id }, data: { state: 'dead', reason: reasonOf(error) } });
+      await db.deadLetter.updateMany({
+        where: { id, state: 'replaying' },
+        data: { state: 'dead', reason: reasonOf(error) },
+      });
     }
   }
 }
