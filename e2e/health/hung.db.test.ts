@@ -63,7 +63,9 @@ it('tells of servers that hang, in every place, and of their return', async () =
     ),
   );
 
-  await Promise.all([livy.restore(), kafka.restore()]);
+  await livy.restore();
+  await eventually('why to name Kafka', async () => (await why()).includes('Kafka does not answer'));
+  await kafka.restore();
   await shows(world.url, 'Livy (default)', 'up 1');
   await shows(keeper.url, 'Kafka', 'up 1');
   await eventually('the page to clear', async () => (await problemsAbout(api, 'Livy')).length === 0);

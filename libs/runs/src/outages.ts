@@ -26,7 +26,14 @@ export class Outages {
       return `is in doubt, as its launch has not been confirmed and ${cluster}`;
     if (cluster) return `${doing}, but ${cluster}`;
     const metastore = await this.find(METASTORE);
-    return metastore && `${doing}, but the ${METASTORE} does not answer: ${causeOf(metastore)}`;
+    // A batch's report, Livy's word on it and the verdicts of checks all go by Kafka.
+    const kafka =
+      (job.state === 'checking' || job.executor.startsWith('batch:')) && (await this.find('Kafka'));
+    const clauses = [
+      metastore && `the ${METASTORE} does not answer: ${causeOf(metastore)}`,
+      kafka && `its end may be heard of late, as Kafka does not answer: ${causeOf(kafka)}`,
+    ].filter(Boolean);
+    return clauses.length > 0 ? `${doing}, but ${clauses.join(', and ')}` : undefined;
   }
 
   private async ofCluster(job: Job): Promise<string | undefined> {
