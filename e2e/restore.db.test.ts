@@ -1,8 +1,13 @@
 // A database that goes back in time, while Kafka and Livy do not.
-import { listAttention, planRecovery, recover } from '@flintwheel/api';
+import { dropDeadLetter, listAttention, planRecovery, recover } from '@flintwheel/api';
 import type { JobStateEvent } from '@flintwheel/events';
 import { startService } from '@flintwheel/service';
-import { createTestDatabase, type ReplicatedPostgres, startReplicatedPostgres } from '@flintwheel/testing';
+import {
+  createTestDatabase,
+  type ReplicatedPostgres,
+  startFaultProxy,
+  startReplicatedPostgres,
+} from '@flintwheel/testing';
 import { ensureBuilt, runCli } from '@flintwheel/testing/product';
 import { jobScheduler } from '../apps/job-scheduler/src/service';
 import { stateReconciler } from '../apps/state-reconciler/src/service';
@@ -21,6 +26,12 @@ test('after a dump is restored nothing is launched, and after `recover` nothing 
   await world.apply(pipeline('chain', { a: {}, b: { needs: ['a'], mutex: 'table' }, c: { needs: ['b'] } }));
   await world.apply(pipeline('rival', { load: { mutex: 'table' } }));
   await world.apply(pipeline('minutely', { load: {} }, { schedule: { cron: '* * * * *', catchUp: 'all' } }));
+  await publish(world, 'triggers', [trigger('0', 'shops', { shop: 'dropped' })]);
+  const letter = await eventually(
+    'the dead letter',
+    async () => (await world.sql('SELECT id FROM dead_letters'))[0],
+  );
+  await world.api.call(dropDeadLetter, { params: { id: String(letter.id) } });
   await world.apply(pipeline('shops', { load: {} }, SHOP));
   const chain = await world.run('chain');
   const [a] = await world.launchesOf('chain.a', 1);
@@ -146,11 +157,34 @@ test('services that keep running notice a standby that lost commits, of which on
   await untilHeld(world);
   await world.startReconciler();
   await eventually('the pool to be opened', () => world.setPool('default', 4));
+  const { LIVY_URL } = world.settings;
+  const away = await startFaultProxy(LIVY_URL);
+  try {
+    world.settings.LIVY_URL = away.route(LIVY_URL);
+    await world.restartScheduler();
+    await away.refuse();
+    await expect(world.api.call(recover, {})).rejects.toThrow(
+      /cluster default could not be asked.*Bring it back/,
+    );
+    expect(await world.api.call(planRecovery, {})).toMatchObject({
+      held: expect.any(String),
+      warnings: [expect.stringContaining('cluster default')],
+    });
+    world.settings.LIVY_URL = LIVY_URL;
+    await world.restartScheduler();
+  } finally {
+    await away.close();
+  }
+  await world.sql(`INSERT INTO sessions (handle, cluster, ttl_ms, renewed_at)
+    VALUES (gen_random_uuid(), 'default', 3600000, now() - interval '1 day')`);
   // As when a gateway has cut off the first call, and the admin tries again.
   const recoveries = await Promise.allSettled([world.api.call(recover, {}), world.api.call(recover, {})]);
   expect(
     recoveries.flatMap((one) => (one.status === 'fulfilled' && one.value.released ? one.value : [])),
   ).toMatchObject([{ runs: [{ id, jobs: [{ name: 'a', state: 'running' }] }] }]);
+  expect(await world.sql(`SELECT FROM sessions WHERE renewed_at > now() - interval '1 hour'`)).toHaveLength(
+    1,
+  );
   a.finish();
   (await world.launchesOf('chain.b', 1))[0].finish();
   await world.until(id, 'succeeded');

@@ -1,15 +1,17 @@
 // Which session holds which Hive transaction or lock. Nothing joins a session once its end is committed,
 // so what is read after that end is all that must be released.
-import type {
-  Database,
-  HoldingKind,
-  HoldingState,
-  Queryable,
-  Session,
-  SessionEnd,
+import {
+  type Database,
+  type HoldingKind,
+  type HoldingState,
+  Prisma,
+  type Queryable,
+  type Session,
+  type SessionEnd,
 } from '@flintwheel/database';
 import { Refusal } from '@flintwheel/service';
 import { type LossListener, settleLosses } from './audits';
+import { mayBeOutdated } from './restores';
 import { ensureAttemptSession, sessionEnded, unknownHandle } from './sessions';
 
 /** A transaction, or a lock that has none. */
@@ -104,16 +106,19 @@ export class Holdings {
       WHERE handle = ANY(${handles}::uuid[]) AND state NOT IN ('forgotten', 'discarded') ORDER BY id`;
   }
 
-  /** An aborted transaction, or a guarded lock that is gone, makes its attempt's audit `lost`, in the same commit. */
-  async record(findings: Finding[]): Promise<void> {
+  /**
+   * An aborted transaction, or a guarded lock that is gone, makes its attempt's audit `lost`, in the same commit.
+   * A lock from before a restore may have been given up properly, unless the caller has beaten it since.
+   */
+  async record(findings: Finding[], wasBeaten: (held: Held) => boolean = () => false): Promise<void> {
     if (findings.length === 0) return;
     const lost = await this.db.$transaction(async (transaction) => {
       // Locked in one order, since every keeper reports the same findings.
       const changed = await transaction.$queryRaw<
-        (Holding & Finding & { guarded: boolean; live: boolean })[]
+        (Holding & Finding & { guarded: boolean; inDoubt: boolean; live: boolean })[]
       >`
         WITH locked AS (
-          SELECT kind, id, found.state
+          SELECT kind, id, found.state, ${mayBeOutdated(Prisma.sql`changed_at`)} AS in_doubt
           FROM unnest(
             ${findings.map(({ kind }) => kind)}::holding_kind[],
             ${findings.map(({ id }) => String(id))}::bigint[],
@@ -122,10 +127,11 @@ export class Holdings {
           WHERE holdings.state = 'held' ORDER BY kind, id FOR UPDATE OF holdings)
         UPDATE holdings SET state = locked.state, changed_at = now() FROM locked
         WHERE (holdings.kind, holdings.id) = (locked.kind, locked.id)
-        RETURNING holdings.kind::text, holdings.id, handle, holdings.state::text, guarded,
+        RETURNING holdings.kind::text, holdings.id, handle, holdings.state::text, guarded, in_doubt AS "inDoubt",
           (SELECT ended_at IS NULL FROM sessions WHERE sessions.handle = holdings.handle) AS live`;
       const aborted = changed.filter(({ kind, state }) => kind === 'txn' && state === 'aborted');
-      await settleLosses(transaction, [...aborted, ...changed.filter(({ guarded }) => guarded)]);
+      const locks = changed.filter((lock) => lock.guarded && (!lock.inDoubt || wasBeaten(lock)));
+      await settleLosses(transaction, [...aborted, ...locks]);
       // Those of an ended session were aborted on purpose.
       return aborted.filter(({ live }) => live);
     });

@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { type Database, Prisma, type Queryable, type Session, type SessionEnd } from '@flintwheel/database';
 import { Refusal } from '@flintwheel/service';
+import { IS_HELD, mayBeOutdated, RESTART_LEASES_IF_HELD } from './restores';
 
 /** Keepers look for ended sessions every second, so a much longer silence is an outage. */
 const PULSE_MS = 1000;
@@ -119,12 +120,13 @@ export class Sessions {
         FOR UPDATE OF sessions SKIP LOCKED)
       UPDATE sessions SET ended_at = clock_timestamp(), end_cause = cause
       FROM over WHERE sessions.handle = over.handle`;
+    await this.db.$executeRaw(RESTART_LEASES_IF_HELD);
     await this.pulse();
     // As of the last pulse, since an outage may have begun after it. The grace ends in either of two ways,
     // so that a string of outages cannot renew it for ever.
     await this.db.$executeRaw`
       UPDATE sessions SET ended_at = clock_timestamp(), end_cause = 'lapsed' FROM keeper_pulse
-      WHERE ended_at IS NULL AND renewed_at + ${millis('ttl_ms')} < seen_at
+      WHERE ended_at IS NULL AND NOT ${IS_HELD} AND renewed_at + ${millis('ttl_ms')} < seen_at
         AND least(steady_since, renewed_at + ${millis('ttl_ms')}) + ${millis(`least(ttl_ms, ${GRACE_MS})`)} < seen_at`;
   }
 
@@ -189,12 +191,12 @@ export class Sessions {
 
   /** Why the session of a row of `attempts` is over, or null while it lives, as it does until its audit. */
   private attemptEnd(): Prisma.Sql {
+    const longAgo = Prisma.sql`now() - ${this.unknownLimitMs}::float8 * interval '1 millisecond'`;
     return Prisma.sql`(CASE
       WHEN attempts.state = 'checking'
         AND EXISTS (SELECT FROM transaction_audits WHERE attempt_id = attempts.id AND outcome IS NULL) THEN NULL
       WHEN attempts.id IS NULL OR attempts.ended_at IS NOT NULL THEN 'attempt_ended'
-      WHEN attempts.state = 'unknown'
-        AND attempts.unknown_since < now() - ${this.unknownLimitMs}::float8 * interval '1 millisecond'
+      WHEN attempts.state = 'unknown' AND attempts.unknown_since < ${longAgo} AND NOT ${mayBeOutdated(longAgo)}
         THEN 'abandoned' END)::session_end`;
   }
 }

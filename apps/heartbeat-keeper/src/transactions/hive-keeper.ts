@@ -107,10 +107,14 @@ export class HiveKeeper {
     await this.holdings.markReleased(handle);
   }
 
+  record(findings: Finding[]): Promise<void> {
+    return this.holdings.record(findings, (held) => this.beater.lastBeatAt(held) !== undefined);
+  }
+
   /** Beats it, and records it if it is no longer open. Undefined in an outage. */
   private async lookAt({ kind, id }: Held): Promise<Finding[] | undefined> {
     const findings = await this.ifAvailable(() => this.metastore.beat({ kind, first: id, last: id }));
-    await this.holdings.record(findings ?? this.beater.findings());
+    await this.record(findings ?? this.beater.findings());
     return findings;
   }
 
@@ -150,8 +154,8 @@ export class HiveKeeper {
     const findings: Finding[] = [];
     for (const span of toSpans(held)) findings.push(...(await this.metastore.beat(span)));
     // An abort that this keeper saw earlier goes first, as the metastore may have forgotten it since.
-    await this.holdings.record(this.beater.findings());
-    await this.holdings.record(findings);
+    await this.record(this.beater.findings());
+    await this.record(findings);
     return findings;
   }
 

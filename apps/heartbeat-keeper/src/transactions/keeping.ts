@@ -59,7 +59,7 @@ export function startKeeping({ service, db, holdings, audits }: Keeper): HiveKee
       work: () => Prisma.sql`SELECT FROM holdings WHERE state = 'held'`,
     },
     async () => {
-      await holdings.record(beater.findings());
+      await hive.record(beater.findings());
       if (await beater.load(() => holdings.ofLiveSessions())) beating.wake();
       return atLeastEvery(READ_REGISTRY_MS);
     },

@@ -4,6 +4,7 @@
  */
 import { randomUUID } from 'node:crypto';
 import { type Database, Prisma } from '@flintwheel/database';
+import { retractLockLosses } from '@flintwheel/heartbeat-registry';
 import { timeOf } from './ids';
 
 const { sql } = Prisma;
@@ -66,7 +67,8 @@ export interface Evidence {
 
 export async function holdWork(db: Database, { because, wholeUntil, lacking }: Evidence): Promise<void> {
   await db.$executeRaw`
-    WITH entered AS (
+    WITH retracted AS (${retractLockLosses(wholeUntil)}),
+    entered AS (
       INSERT INTO commit_counts AS c (writer, count, at)
       SELECT ${lacking?.writer ?? null}::uuid, ${lacking?.count ?? 0}::bigint, ${wholeUntil}::timestamptz
       WHERE ${lacking !== undefined}::boolean

@@ -30,7 +30,8 @@ export interface Plan {
   runs: PlannedRun[];
   /** Those of this installation that the database lacks. */
   batches: (LostBatch & { cluster: string })[];
-  warnings: string[];
+  /** Why it must not be carried out. */
+  obstacles: string[];
 }
 
 export async function planRecovery(scheduler: Scheduler, wholeUntil: Date): Promise<Plan> {
@@ -45,11 +46,11 @@ export async function planRecovery(scheduler: Scheduler, wholeUntil: Date): Prom
 
   const told = new Set([...lostRuns.values()].flatMap(attemptIdsOf));
   const isOurs = (id: string) => told.has(id) || (isSignedBy(identity.name, id) && timeOf(id) > madeAfter);
-  const warnings: string[] = [];
+  const obstacles: string[] = [];
   const lists = [...clusters.keys()].map(async (cluster) => {
     const found = await listLostBatches(db, spark.clusters.livy(cluster), isOurs).catch((error: unknown) => {
-      warnings.push(
-        `The cluster ${cluster} could not be asked, so only the batches that Kafka tells of are known: ${describeError(error)}`,
+      obstacles.push(
+        `The cluster ${cluster} could not be asked (${describeError(error)}). A launch that only it knows of would be made again, so the work stays held. Bring it back, or take it out of the scheduler's settings if it is gone for good.`,
       );
       return [];
     });
@@ -65,7 +66,7 @@ export async function planRecovery(scheduler: Scheduler, wholeUntil: Date): Prom
   const runs: PlannedRun[] = [];
   for (const lost of [...lostRuns.values()].sort((a, b) => (a.id < b.id ? -1 : 1)))
     runs.push(lost.isKnown ? { lost } : await planLacking(scheduler, lost, lostRuns));
-  return { wholeUntil, madeAfter, runs, batches, warnings };
+  return { wholeUntil, madeAfter, runs, batches, obstacles };
 }
 
 /** The batches of no run that is put back. */

@@ -1,6 +1,7 @@
 /** Lists what ran since the backup, puts it back, and lets the work go on. */
 import { MAX_LISTED_RUNS, planRecovery as planEndpoint, recover, type Recovery } from '@flintwheel/api';
 import { type Database, Prisma } from '@flintwheel/database';
+import { RESTART_LEASES_IF_HELD } from '@flintwheel/heartbeat-registry';
 import { describeError, Refusal, route } from '@flintwheel/service';
 import type { Scheduler } from '../scheduler';
 import { Answers } from './answers';
@@ -39,7 +40,7 @@ export function serveRecovery(scheduler: Scheduler): void {
       runCount: plan.runs.length,
       runs: plan.runs.slice(0, MAX_LISTED_RUNS).map(toView),
       strayBatches: straysOf(plan).map(({ attemptId, ...batch }) => batch),
-      warnings: plan.warnings,
+      warnings: plan.obstacles,
     };
   }
 
@@ -87,6 +88,7 @@ function toView({ lost, problem }: PlannedRun): Recovery['runs'][number] {
 /** The hold ends last, so a recovery that breaks off is simply run again. */
 async function carryOut(scheduler: Scheduler, plan: Plan): Promise<Pick<Recovery, 'released' | 'triggers'>> {
   const { service, db, engine, restores, spark, timers } = scheduler;
+  if (plan.obstacles.length > 0) throw new Refusal('conflict', plan.obstacles.join(' '));
   // An alert's receiver knows it by its id, and has had some that the database would give out again.
   await db.$queryRaw`SELECT setval('alerts_id_seq', greatest(nextval('alerts_id_seq'), ${Date.now()}::bigint))`;
   const restorer = new Restorer(scheduler);
@@ -123,6 +125,7 @@ async function carryOut(scheduler: Scheduler, plan: Plan): Promise<Pick<Recovery
   const counting = restores.counter.next();
   await db.$transaction([
     db.$executeRaw(counting.statement),
+    db.$executeRaw(RESTART_LEASES_IF_HELD),
     db.$executeRaw`UPDATE installation SET held_because = NULL, whole_until = NULL, recovered_at = ${new Date()}`,
   ]);
   counting.committed();
