@@ -13,6 +13,9 @@ export const TEST_SPARK_CONF = { 'spark.driver.defaultJavaOptions': '-XX:TieredS
 /** In Jest, each statement also runs once, on a few rows, so code generated for it would never pay off. */
 export const JEST_SPARK_CONF = { ...TEST_SPARK_CONF, 'spark.sql.codegen.wholeStage': 'false' };
 
+/** Each statement is posted on a new connection, and asking Linux who made it costs more than the rest. */
+export const TEST_LIVY_ACCESS = 'anyone';
+
 async function inScratchFolder<Component extends { stop(): Promise<void> }>(
   start: (dir: string) => Promise<Component>,
 ): Promise<Private<Component>> {
@@ -61,6 +64,11 @@ export function startLivy(
   options: Pick<local.LivyOptions, 'master' | 'metastoreUri' | 'conf' | 'stock' | 'kerberos'> = {},
 ): Promise<Private<local.Livy>> {
   return inScratchFolder((dir) =>
-    local.startLivy({ ...options, dir, conf: { ...TEST_SPARK_CONF, ...options.conf } }),
+    local.startLivy({
+      ...options,
+      dir,
+      access: TEST_LIVY_ACCESS,
+      conf: { ...TEST_SPARK_CONF, ...options.conf },
+    }),
   );
 }

@@ -4,7 +4,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import * as local from '@flintwheel/local-stack';
-import { TEST_SPARK_CONF } from './components';
+import { TEST_LIVY_ACCESS, TEST_SPARK_CONF } from './components';
 import { STACK_VARIABLE, type TestSettings } from './settings';
 
 const NOBODY = 65_534;
@@ -73,7 +73,7 @@ async function startMissingServers(
   await local.installComponents(names, { onProgress });
   // Under root, the tests of deploy/ run the services as nobody.
   const guests = process.getuid?.() === 0 ? [NOBODY] : [];
-  const started = await local.startServers(names, { dir, conf: sparkConf, guests });
+  const started = await local.startServers(names, { dir, access: TEST_LIVY_ACCESS, conf: sparkConf, guests });
   servers.push(started);
   Object.assign(settings, started.settings);
 }
