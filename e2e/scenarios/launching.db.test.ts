@@ -204,7 +204,10 @@ describe('launching without the job kit', () => {
     const batch = await world.batchOf(id, 'a');
     await world.scheduler.stop();
     batch.finish();
-    await eventually('the batch to be deleted', () => world.livy.batches().length === 0);
+    await eventually('its end to be stored', () =>
+      world.db.batchObservation.count({ where: { state: 'success' } }),
+    );
+    world.livy.forget(batch.name);
     world.clock.skip(120 * MINUTE_MS);
     await world.restartScheduler();
     await world.until(id, 'succeeded');
