@@ -104,11 +104,13 @@ describe('a consumer', () => {
 
   it('waits out a database outage, shows its lag, and makes no dead letter of it', async () => {
     const { send, consume, effects, committed, db, postgres } = await startTopic();
+    const { health } = consume();
+    // It joins only once Postgres has shown that the topics are this installation's.
+    await eventually('the consumer to join', () => health.readiness().details['consumer reader'].connected);
     await postgres.refuse();
     await send(['1', '2']);
-    const { health } = consume();
     await eventually('the lag to show', () => health.readiness().details['consumer reader'].lag === 2);
-    expect(health.readiness().status).toBe('unavailable');
+    await eventually('the outage to show', () => health.readiness().status === 'unavailable');
     await postgres.restore();
     await eventually('the commit', async () => (await committed()) === 2);
     expect([await effects(), await db.deadLetter.count()]).toEqual([['1', '2'], 0]);
