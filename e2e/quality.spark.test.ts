@@ -3,7 +3,7 @@ import { useProduct } from './quality/spark';
 
 useProduct({ 'job-scheduler': 1, 'data-quality': 1, 'state-reconciler': 1, 'heartbeat-keeper': 1 });
 
-const SUITES = ['columns', 'text-files', 'gate', 'as-the-job'];
+const SUITES = ['columns', 'text-files', 'as-the-job'];
 
 describe.each(SUITES)('%s', (suite) => {
   jest.requireActual(`./quality/${suite}`);

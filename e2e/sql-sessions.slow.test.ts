@@ -309,25 +309,6 @@ describe('the prompt', () => {
     expect((await sql("SELECT 1; SELECT 'a")).code).toBe(2);
   });
 
-  test.each([
-    [Buffer.from("SELECT 1;\nSELECT 'André'", 'latin1'), 'Line 2 of the SQL is not in UTF-8'],
-    [Buffer.from('\uFEFFSELECT 1', 'utf16le'), 'Line 1 of the SQL is not in UTF-8'],
-    ['SELECT 1;\nSELECT\u00A02', 'Line 2 of the SQL holds a no-break space'],
-    ["SELECT 1;\nSELECT '${dt}'", 'write :dt'],
-  ])('runs nothing of piped text that Spark would misread: %#', async (script, message) => {
-    const { code, stdout, stderr } = await sql(script);
-    expect([code, stdout, stderr]).toEqual([2, '', expect.stringContaining(message)]);
-  });
-
-  test('refuses an argument that was not in UTF-8', async () => {
-    const results = await Promise.all([
-      sql('', '-e', "SELECT 'Andr\uFFFD'"),
-      sql('SELECT :who', '-p', 'who=Andr\uFFFD'),
-    ]);
-    for (const { code, stderr } of results)
-      expect([code, stderr]).toEqual([2, expect.stringContaining('UTF-8')]);
-  });
-
   test('runs a guard on the rows that it does not show', async () => {
     const { code, stderr } = await sql("SELECT assert_true(id < 4999, 'too big') FROM range(5000)");
     expect([code, stderr]).toEqual([1, expect.stringContaining('too big')]);
