@@ -30,7 +30,15 @@ describe('attempts at no cost', () => {
   });
 
   it('end in a blocked run under onUnknown: retry', async () => {
-    const run = await withEveryPostLost(await startOne({ onUnknown: 'retry' }, {}));
+    // Its batches are forgotten, since POSTs that are lost time and again shut the cluster for minutes.
+    const world = await startOne({ onUnknown: 'retry' }, {});
+    const { id } = await world.run('p');
+    for (let number = 1; number <= 6; number++) {
+      const batch = await world.batchOf(id, 'a', number);
+      await world.settle();
+      world.livy.forget(batch.name);
+    }
+    const run = await world.until(id, 'blocked');
     expect([run.state, attemptsOf(run)]).toEqual(['blocked', Array(6).fill('unknown')]);
   });
 
