@@ -6,7 +6,7 @@ import { startFaultProxy, startReplicatedPostgres, startScriptedLivy } from '@fl
 import { startProduct } from '@flintwheel/testing/product';
 import { TEST_SPARK_CONF } from '../../libs/testing/src/stack/components';
 import type { Cluster } from './cluster';
-import type { Servers } from './faults';
+import type { Servers } from './inflict';
 import { Journal } from './journal';
 import { RealCluster } from './real-cluster';
 import { ScriptedCluster } from './scripted-cluster';

@@ -1,7 +1,8 @@
 /** Strikes with the planned faults, several at a time, and feeds the work in step with them. */
 import type { Client } from './client';
 import type { PlannedFault } from './deck';
-import { FAULTS, type Servers } from './faults';
+import { FAULTS } from './faults';
+import type { Servers } from './inflict';
 import type { World } from './world';
 
 /** While what a fault needs is taken, one of the next few goes first. */

@@ -6,7 +6,7 @@ import { describeError, SERVICE_NAMES, type ServiceName } from '@flintwheel/serv
 import { readTopic } from '../harness/topics';
 import { Client } from './client';
 import { dealFaults } from './deck';
-import type { Servers } from './faults';
+import type { Servers } from './inflict';
 import { Person } from './person';
 import { seeded } from './random';
 import { outagesOf, recoveriesOf, type Span, watchAttempts } from './recovery';
