@@ -3,7 +3,17 @@ import { useProduct } from './quality/spark';
 
 useProduct({ 'job-scheduler': 1, 'data-quality': 1, 'state-reconciler': 1, 'heartbeat-keeper': 1 });
 
-const SUITES = ['counting', 'bad-input', 'traps', 'types', 'command', 'gate'];
+const SUITES = [
+  'counting',
+  'bad-input',
+  'traps',
+  'types',
+  'command',
+  'gate',
+  'columns',
+  'text-files',
+  'as-the-job',
+];
 
 describe.each(SUITES)('%s', (suite) => {
   jest.requireActual(`./quality/${suite}`);

@@ -214,8 +214,3 @@ test('a job whose context Livy drops is unknown, even under a timeout, and leave
     await ended(id, 'cancelled');
   }
 });
-
-// Last, since it changes the keeper's settings.
-describe('sql-jobs/lakehouse', () => {
-  jest.requireActual('./sql-jobs/lakehouse');
-});
