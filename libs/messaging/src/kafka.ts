@@ -7,6 +7,7 @@ import { type Admin, type ISocketFactory, Kafka, logLevel } from 'kafkajs';
 import { z } from 'zod';
 import { registerCodecs } from './codecs';
 import { createReplicated } from './create-topics';
+import { isHandover, isKafkaError, protocolErrorOf } from './kafka-errors';
 import { kafkaSecuritySettings, readKafkaSecurity } from './kafka-security';
 import { stopIdleTimer } from './kafkajs-idle-timer';
 
@@ -54,7 +55,7 @@ export class Bus {
     stopIdleTimer();
     registerCodecs();
     this.prefix = settings.FLINTWHEEL_TOPIC_PREFIX;
-    this.health = runtime.health.dependency('Kafka', { causes: isKafkaError });
+    this.health = runtime.health.dependency('Kafka', { causes: isKafkaError, handover: isHandover });
     this.kafka = new Kafka({
       clientId: 'flintwheel',
       brokers: settings.KAFKA_BROKERS,
@@ -98,9 +99,8 @@ export class Bus {
       await probe.subscribe({ topics: [topic] });
       return false;
     } catch (error) {
-      const { type, cause } = error as { type?: string; cause?: { type?: string } };
-      if ((type ?? cause?.type) === 'TOPIC_AUTHORIZATION_FAILED') return true;
-      if ((type ?? cause?.type) === 'UNKNOWN_TOPIC_OR_PARTITION') return false;
+      if (protocolErrorOf(error) === 'TOPIC_AUTHORIZATION_FAILED') return true;
+      if (protocolErrorOf(error) === 'UNKNOWN_TOPIC_OR_PARTITION') return false;
       throw error;
     } finally {
       await probe.disconnect();
@@ -124,6 +124,3 @@ export class Bus {
     });
   }
 }
-
-const isKafkaError = (error: unknown): boolean =>
-  (Object(error) as Partial<Error>).name?.startsWith('KafkaJS') ?? false;

@@ -2,6 +2,9 @@ import { describeError, type Logger } from './logger';
 
 const DEFAULT_PATIENCE_MS = 10_000;
 const TELL_SLOWNESS_EVERY_MS = 60_000;
+const HANDOVER_LIMIT_MS = 15_000;
+/** Longer than a loop pauses after a failure. */
+const BETWEEN_HANDOVERS_MS = 10_000;
 
 export interface DependencyOptions {
   /** The service is not ready while this is down. Without it the service is only degraded. */
@@ -10,6 +13,8 @@ export interface DependencyOptions {
   causes?: (error: unknown) => boolean;
   /** Those of them that one slow call causes too. They are retried, and only the probe finds an outage. */
   slowness?: (error: unknown) => boolean;
+  /** Those that a healthy cluster gives while a duty moves between its servers. They count once they last. */
+  handover?: (error: unknown) => boolean;
   /** Its errors are written for users, and are the detail of a 503. */
   explains?: boolean;
 }
@@ -31,6 +36,7 @@ export class Dependency {
   onDoubt?: () => void;
   private failedAtMs = -Infinity;
   private toldSlownessAtMs = -Infinity;
+  private handover = { sinceMs: -Infinity, lastMs: -Infinity };
 
   constructor(
     readonly name: string,
@@ -65,6 +71,13 @@ export class Dependency {
     this.health.log.warn(`a call to ${this.name} took too long, and was given up`, {
       cause: describeError(error),
     });
+  }
+
+  handingOver(error: unknown): void {
+    const now = performance.now();
+    const isAnother = now - this.handover.lastMs > BETWEEN_HANDOVERS_MS;
+    this.handover = { sinceMs: isAnother ? now : this.handover.sinceMs, lastMs: now };
+    if (now - this.handover.sinceMs >= HANDOVER_LIMIT_MS) this.down(error);
   }
 
   probeFailed(outage: Outage): void {
@@ -127,6 +140,7 @@ export class Health {
   blame(error: unknown): boolean {
     const culprit = this.culpritOf(error);
     if (culprit?.options.slowness?.(error)) culprit.slow(error);
+    else if (culprit?.options.handover?.(error)) culprit.handingOver(error);
     else culprit?.down(error);
     return culprit !== undefined;
   }
