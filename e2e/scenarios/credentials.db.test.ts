@@ -95,7 +95,8 @@ it('lets an attempt that was launched with the shared key end well, and then kee
     .query(
       `DROP TABLE attempt_signers, converted_credentials;
       CREATE TABLE signing_keys AS SELECT '${key}' AS secret;
-      ${readMigrations().find(({ name }) => name.includes('attempt_credentials')).sql}`,
+      ${readMigrations().find(({ name }) => name.includes('attempt_credentials')).sql};
+      UPDATE _prisma_migrations SET finished_at = now() WHERE migration_name LIKE '%attempt_credentials'`,
     )
     .finally(() => client.end());
   expect(await dumpOf(world)).not.toContain(key);
@@ -118,4 +119,10 @@ it('lets an attempt that was launched with the shared key end well, and then kee
   await publish(world, 'job-reports', [report, reportEvent(next.attemptId, next.token, 'succeeded')]);
   await world.until(id, 'succeeded');
   expect(await world.db.deadLetter.count()).toBe(0);
+
+  await publish(world, 'job-reports', [reportEvent(next.attemptId, token, 'failed')]);
+  await eventually(
+    'a forgery in the old form to be refused',
+    async () => (await world.db.deadLetter.count()) === 1,
+  );
 });

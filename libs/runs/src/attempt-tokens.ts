@@ -26,8 +26,6 @@ const ofKey = (attemptId: string, publicKey: Buffer) => `token:${attemptId}:${pu
 
 export const isTicket = (bearer: string): boolean => bearer.startsWith(PREFIXES.claim);
 
-export const isConvertedSignature = (signature: string): boolean => CONVERTED.test(signature);
-
 export class AttemptTokens {
   readonly #signers: Signers;
   readonly #attemptByToken = new LRUCache<string, string>({ max: REMEMBERED_TOKENS });
@@ -75,6 +73,16 @@ export class AttemptTokens {
       return this.isBadgeOf(attemptId, badgeOfSignature(signature, signedText(data)));
     const converted = await this.convertedOf(attemptId);
     return converted !== undefined && sameSecret(signature, signReport(converted.token, data));
+  }
+
+  /** Converted credentials go when their attempt has ended, and a copy of its report may come after that. */
+  async hasOutlivedKey({ data, signature }: Pick<AttemptReported, 'data' | 'signature'>): Promise<boolean> {
+    if (!CONVERTED.test(signature)) return false;
+    const found = await this.db.$queryRaw<unknown[]>`
+      SELECT 1 FROM attempts a, _prisma_migrations m
+      WHERE a.id = ${data.attemptId}::uuid AND a.ended_at IS NOT NULL
+        AND m.migration_name = '0006_attempt_credentials' AND a.posted_at < m.finished_at`;
+    return found.length > 0;
   }
 
   /** What to mask in anything that the attempt wrote, beside what is known by its shape. */

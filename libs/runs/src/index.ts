@@ -1,4 +1,4 @@
-export { AttemptTokens, isConvertedSignature, isTicket } from './attempt-tokens';
+export { AttemptTokens, isTicket } from './attempt-tokens';
 export { type Cause, Causes, type Diagnosis } from './causes';
 export { Definitions, type StoredVersion } from './definitions';
 export { partitionFlags } from './fixes';

@@ -1,7 +1,6 @@
 /** A job's word on its end, as the engine stores it, whether it came by Kafka or by HTTP. */
 import { type AttemptReported, jobReportEvent, qualityJudged, type Report } from '@flintwheel/events';
 import { decodeEvent, type Message, startConsumer } from '@flintwheel/messaging';
-import { isConvertedSignature } from '@flintwheel/runs';
 import { Refusal } from '@flintwheel/service';
 import type { Scheduler } from '../scheduler';
 
@@ -32,9 +31,7 @@ export function consumeReports(scheduler: Scheduler): void {
     const attemptId = event.data.attemptId.toLowerCase();
     if (event.type !== 'flintwheel.attempt.reported') return engine.submit({ type: 'review', attemptId });
     if (!(await tokens.hasSigned(event))) {
-      // Converted credentials go with their attempt, which a copy of its report may outlast.
-      const ended = { id: attemptId, endedAt: { not: null } };
-      if (isConvertedSignature(event.signature) && (await db.attempt.count({ where: ended })) > 0) return;
+      if (await tokens.hasOutlivedKey(event)) return;
       throw new Refusal('forbidden', `The report is not signed with the token of the attempt ${attemptId}.`);
     }
     return engine.submit({ type: 'report', ...(await cleanReport(scheduler, attemptId, event.data)) });
