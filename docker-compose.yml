@@ -1,4 +1,4 @@
-# All of Flintwheel on one machine. See docs/deploying.md.
+# All of Flintwheel on one machine. See docs/production/deploying.md.
 #
 #   deploy/compose/write-env.sh       # once: makes the credentials, in .env
 #   docker compose up --build --wait

@@ -1,4 +1,4 @@
-/** How Airflow is set up. docs/performance.md gives the reason for each setting. */
+/** How Airflow is set up. docs/production/performance.md gives the reason for each setting. */
 
 /** No one setting of the scheduler is best for every figure, so each figure gets its own. */
 export interface Tuning {

@@ -1,4 +1,4 @@
-# The four services and the migration. Build an overlay of your own on this; see docs/deploying.md.
+# The four services and the migration. Build an overlay of your own on this; see docs/production/deploying.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

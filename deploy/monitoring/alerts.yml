@@ -1,4 +1,4 @@
-# docs/monitoring.md says what to do on each alert.
+# docs/production/monitoring.md says what to do on each alert.
 #
 # Under several replicas: a figure from Postgres is the same on all, so the rules take its max; counters
 # and lag are each replica's own, so they take the sum. `namespace` keeps installations apart, where

@@ -1,4 +1,4 @@
-// Flintwheel installed outside its checkout, as docs/first-pipeline.md says.
+// Flintwheel installed outside its checkout, as docs/getting-started/first-pipeline.md says.
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import {

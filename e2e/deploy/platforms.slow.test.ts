@@ -89,7 +89,7 @@ describe('Kubernetes', () => {
   function writeOverlay(): string {
     const { KAFKA_BROKERS, LIVY_URL, HIVE_METASTORE_URI } = testSettings();
     const here = { KAFKA_BROKERS, LIVY_URL, HIVE_METASTORE_URI };
-    const overlay = blocksOf('deploying.md', 'yaml')
+    const overlay = blocksOf('production/deploying.md', 'yaml')
       .find((block) => block.includes('configMapGenerator'))
       .replace(/- ([A-Z_]+)=.*/g, (_, name) => `- ${name}=${here[name] ?? 'off'}`);
     cpSync(join(projectRoot(), 'deploy/kubernetes'), join(dir, 'flintwheel/deploy/kubernetes'), {

@@ -5,7 +5,7 @@ import { enqueue } from '@flintwheel/messaging';
 import { eventually, pipeline, startWorld } from '../harness/world';
 import { schemaProblems, startReceiver } from './receiver';
 
-/** No package carries the schemas; docs/lineage.md says how to run these tests against them too. */
+/** No package carries the schemas; docs/production/lineage.md says how to run these tests against them too. */
 const SPEC = process.env.FLINTWHEEL_TEST_OPENLINEAGE_SPEC;
 
 let receiver: Awaited<ReturnType<typeof startReceiver>>;

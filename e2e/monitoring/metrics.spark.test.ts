@@ -13,7 +13,7 @@ import { eventually, pipeline, startWorld } from '../harness/world';
 import { startReceiver } from '../lineage/receiver';
 import { dashboardQueries, read, rules } from './files';
 
-const manual = readFileSync(join(__dirname, '../../docs/monitoring.md'), 'utf8');
+const manual = readFileSync(join(__dirname, '../../docs/production/monitoring.md'), 'utf8');
 const METRIC = /\b(?:flintwheel|process|nodejs)_[a-z_]+/g;
 /** Prometheus adds these itself. */
 const TARGET_LABELS = ['namespace', 'job', 'instance'];

@@ -1,4 +1,4 @@
-// A real broker with TLS, SASL and ACLs on, and the grants that docs/securing.md lists.
+// A real broker with TLS, SASL and ACLs on, and the grants that docs/production/securing.md lists.
 import { freePort } from '@flintwheel/local-stack';
 import { makeAuthority, startKafka } from '@flintwheel/testing';
 import {

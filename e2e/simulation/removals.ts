@@ -14,7 +14,7 @@ const EXECUTOR = 'apps/job-scheduler/src/executors/batch';
 const WINDOW = 'apps/job-scheduler/src/executors/launch-window.ts';
 const FOLLOWER = 'apps/state-reconciler/src/batches/follow.ts';
 
-/** The numbers are those of docs/guarantees.md. */
+/** The numbers are those of docs/reference/guarantees.md. */
 export const REMOVALS: Record<string, Removal> = {
   '1-post-once': {
     file: `${EXECUTOR}/executor.ts`,

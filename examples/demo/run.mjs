@@ -105,7 +105,9 @@ try {
   console.log(
     "As expected, Germany's sales were published, and France's were stopped before anything read them.",
   );
-  console.log('The stack is stopped and deleted. To run a script of your own, see docs/first-pipeline.md.');
+  console.log(
+    'The stack is stopped and deleted. To run a script of your own, see docs/getting-started/first-pipeline.md.',
+  );
   if (!KEEP) console.log('To look around in the console afterwards: npm run demo -- --keep');
 } catch (error) {
   console.error(`\nThe demo failed: ${error.message}`);

@@ -10,13 +10,15 @@ export function blocksOf(page: string, language: string): string[] {
   );
 }
 
-/** Runs the script, the checks and the SQL job of docs/first-pipeline.md. `flintwheel` gives a command's output. */
+/** Runs the script, the checks and the SQL job of docs/getting-started/first-pipeline.md. `flintwheel` gives a command's output. */
 export async function expectFirstPipelineToRun(
   dir: string,
   flintwheel: (...args: string[]) => Promise<string>,
 ): Promise<void> {
-  const definition = blocksOf('first-pipeline.md', 'yaml').join('').replace('max: 99', 'max: 100');
-  writeFileSync(join(dir, 'count.py'), blocksOf('first-pipeline.md', 'python')[0]);
+  const definition = blocksOf('getting-started/first-pipeline.md', 'yaml')
+    .join('')
+    .replace('max: 99', 'max: 100');
+  writeFileSync(join(dir, 'count.py'), blocksOf('getting-started/first-pipeline.md', 'python')[0]);
   writeFileSync(join(dir, 'pipeline.yaml'), definition);
   await flintwheel('run', 'pipeline.yaml', '-p', 'date=2026-12-30', '--wait');
   expect(JSON.parse(await flintwheel('status', 'hello', '--json'))).toMatchObject({

@@ -1,7 +1,0 @@
-import { useProduct } from './sql-jobs/rig';
-
-useProduct();
-
-describe('sql-jobs/lakehouse', () => {
-  jest.requireActual('./sql-jobs/lakehouse');
-});

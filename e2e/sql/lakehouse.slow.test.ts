@@ -1,0 +1,7 @@
+import { useProduct } from './jobs/rig';
+
+useProduct();
+
+describe('lakehouse', () => {
+  jest.requireActual('./jobs/lakehouse');
+});
