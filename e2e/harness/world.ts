@@ -7,7 +7,7 @@ import { freePort } from '@flintwheel/local-stack';
 import { type RunningService, type ServiceDefinition, startService } from '@flintwheel/service';
 import { createTestDatabase, type ScriptedBatch, startScriptedLivy } from '@flintwheel/testing';
 import { testSettings, uniqueTopicPrefix } from '@flintwheel/testing';
-import { eventually } from '@flintwheel/testing/product';
+import { ensureBuilt, eventually } from '@flintwheel/testing/product';
 import { jobScheduler } from '../../apps/job-scheduler/src/service';
 import { stateReconciler } from '../../apps/state-reconciler/src/service';
 
@@ -34,6 +34,7 @@ export async function startWorld({ kit = false, frozenAt, ...options }: WorldOpt
     createTestDatabase(),
     startScriptedLivy(options.livy),
     freePort(),
+    kit && ensureBuilt([], { jobKit: true }),
   ]);
   const url = `http://127.0.0.1:${port}`;
   const settings = {
