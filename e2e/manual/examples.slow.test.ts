@@ -23,12 +23,15 @@ beforeAll(async () => {
     settings.FLINTWHEEL_JAR_STORE = join(product.dir, 'jars');
   await Promise.all(product.services.map((service) => service.start().then(() => service.ready())));
 
-  const bin = join(product.dir, 'bin');
-  await mkdir(bin);
+  // Above each example's folder, where `npx flintwheel` finds it too.
+  const bin = join(product.dir, 'node_modules', '.bin');
+  await mkdir(bin, { recursive: true });
   await symlink(join(projectRoot(), 'bin', 'flintwheel.js'), join(bin, 'flintwheel'));
   // None of a developer's own Flintwheel settings may reach an example.
   const { PATH, HOME, TMPDIR, JAVA_HOME } = process.env;
   env = { PATH: [bin, PATH].join(delimiter), HOME, TMPDIR, JAVA_HOME, ...product.settings };
+  // The name `flintwheel` on npm is not ours, so npx must never fetch it.
+  Object.assign(env, { npm_config_offline: 'true', npm_config_update_notifier: 'false' });
 });
 afterAll(() => product?.close());
 
