@@ -21,7 +21,9 @@ const settings = {
   clusters: combinedSetting(clustersOf),
   FLINTWHEEL_PUBLIC_URL: httpUrlSetting.optional(),
   FLINTWHEEL_POLL_INTERVAL: durationSetting('1s'),
-  FLINTWHEEL_CHECKS_AT_ONCE: wholeNumberSetting(1, 10_000).default(64),
+  FLINTWHEEL_CHECKS_AT_ONCE: wholeNumberSetting(1, 10_000)
+    .default(64)
+    .describe('How many jobs one replica checks at once on one cluster.'),
 };
 
 export const dataQuality: ServiceDefinition<typeof settings> = {

@@ -11,6 +11,10 @@ export const keeperSettings = {
   ...metastoreSettings,
   ...contextSettings,
   clusters: combinedSetting(clustersOf),
-  FLINTWHEEL_HEARTBEAT_INTERVAL: durationSetting('60s'),
-  FLINTWHEEL_UNKNOWN_SESSION_LIMIT: durationSetting('6h'),
+  FLINTWHEEL_HEARTBEAT_INTERVAL: durationSetting('60s').describe(
+    'The longest time between heartbeats for a Hive transaction or lock.',
+  ),
+  FLINTWHEEL_UNKNOWN_SESSION_LIMIT: durationSetting('6h').describe(
+    'How long the session of an `unknown` attempt is kept alive.',
+  ),
 };

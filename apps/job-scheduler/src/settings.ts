@@ -9,18 +9,34 @@ export const schedulerSettings = {
   ...databaseSettings,
   ...kafkaSettings,
   clusters: combinedSetting(clustersOf),
-  FLINTWHEEL_PUBLIC_URL: httpUrlSetting.optional(),
-  FLINTWHEEL_KEEPER_URL: httpUrlSetting.optional(),
-  /** The brokers as the cluster reaches them, where that differs. */
-  FLINTWHEEL_JOB_KAFKA_BROKERS: kafkaSettings.KAFKA_BROKERS.optional(),
+  FLINTWHEEL_PUBLIC_URL: httpUrlSetting
+    .optional()
+    .describe('The URL at which the cluster reaches the scheduler. It turns on the job kit and local files.'),
+  FLINTWHEEL_KEEPER_URL: httpUrlSetting
+    .optional()
+    .describe('The URL at which jobs and the CLI reach heartbeat-keeper.'),
+  FLINTWHEEL_JOB_KAFKA_BROKERS: kafkaSettings.KAFKA_BROKERS.optional().describe(
+    'The brokers as the cluster reaches them, if that differs from `KAFKA_BROKERS`.',
+  ),
   jobKafkaUser: combinedSetting(readJobKafkaUser),
-  FLINTWHEEL_REPORT_BY: z.enum(['kafka', 'http'], 'must be kafka or http.').default('kafka'),
-  FLINTWHEEL_POLL_INTERVAL: durationSetting('1s'),
-  /** How often a path that a run waits for is looked at. */
-  FLINTWHEEL_PATH_INTERVAL: durationSetting('15s'),
-  FLINTWHEEL_LAUNCH_GRACE: durationSetting('60s'),
+  FLINTWHEEL_REPORT_BY: z
+    .enum(['kafka', 'http'], 'must be kafka or http.')
+    .default('kafka')
+    .describe('How jobs report their end. If they cannot reach Kafka, `http` saves each the wait for it.'),
+  FLINTWHEEL_POLL_INTERVAL: durationSetting('1s').describe(
+    'How often Livy is polled, and Postgres is searched for missed events.',
+  ),
+  FLINTWHEEL_PATH_INTERVAL: durationSetting('15s').describe(
+    'How often the scheduler looks for a path that a run waits for.',
+  ),
+  FLINTWHEEL_LAUNCH_GRACE: durationSetting('60s').describe(
+    'How long a launch whose reply was lost may take to show up in Livy.',
+  ),
   /** Longer than Kafka takes to hand a killed replica's partitions, with their reports, to another. */
-  FLINTWHEEL_REPORT_GRACE: durationSetting('30s'),
-  /** How often a job with the kit says that it runs. It is silent after three times as long. */
-  FLINTWHEEL_CHECK_IN_INTERVAL: durationSetting('10s'),
+  FLINTWHEEL_REPORT_GRACE: durationSetting('30s').describe(
+    "How long to wait for the job kit's report once Livy says that a job has ended.",
+  ),
+  FLINTWHEEL_CHECK_IN_INTERVAL: durationSetting('10s').describe(
+    'How often a job with the job kit checks in. It counts as silent after three intervals.',
+  ),
 };

@@ -22,7 +22,9 @@ export type Database = PrismaClient & {
 /** The database, or a transaction on it. */
 export type Queryable = Prisma.TransactionClient;
 
-export const databaseSettings = { DATABASE_URL: databaseUrlSetting };
+export const databaseSettings = {
+  DATABASE_URL: databaseUrlSetting.describe('The URL of the Postgres primary, with its TLS options.'),
+};
 
 const IDLE_CONNECTION_MS = 60_000;
 /** A pooler has few sessions for all services, 20 by PgBouncer's default, and another may be waiting for this one. */

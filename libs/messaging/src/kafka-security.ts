@@ -25,20 +25,24 @@ const credentialSetting = z
   .optional();
 
 export const kafkaSecuritySettings = {
-  KAFKA_TLS: z.stringbool('must be true or false.').optional(),
-  KAFKA_CA: pemSetting(parseCertificates),
-  KAFKA_CA_FILE: pemSetting(readCertificates),
-  KAFKA_CERT_FILE: pemSetting(readCertificates),
-  KAFKA_KEY_FILE: pemSetting(readPrivateKey),
+  KAFKA_TLS: z
+    .stringbool('must be true or false.')
+    .optional()
+    .describe('With `true`, Kafka is reached over TLS.'),
+  KAFKA_CA: pemSetting(parseCertificates).describe('The PEM certificates to trust for Kafka, as text.'),
+  KAFKA_CA_FILE: pemSetting(readCertificates).describe('A file of PEM certificates to trust for Kafka.'),
+  KAFKA_CERT_FILE: pemSetting(readCertificates).describe('A PEM file with a client certificate for Kafka.'),
+  KAFKA_KEY_FILE: pemSetting(readPrivateKey).describe("A PEM file with the client certificate's key."),
   KAFKA_SASL_MECHANISM: z
     .string()
     .toLowerCase()
     .pipe(
       z.enum(['scram-sha-256', 'scram-sha-512', 'plain'], 'must be scram-sha-256, scram-sha-512 or plain.'),
     )
-    .optional(),
-  KAFKA_USERNAME: credentialSetting,
-  KAFKA_PASSWORD: credentialSetting,
+    .optional()
+    .describe('How to log in to Kafka: `scram-sha-256`, `scram-sha-512` or, with TLS only, `plain`.'),
+  KAFKA_USERNAME: credentialSetting.describe("The services' Kafka user."),
+  KAFKA_PASSWORD: credentialSetting.describe("The password of the services' Kafka user."),
 };
 
 type Settings = SettingsOf<typeof kafkaSecuritySettings>;

@@ -18,12 +18,17 @@ export const kafkaSettings = {
     .refine(
       (brokers) => brokers.every((broker) => /^[^\s/]+:\d+$/.test(broker)),
       'must be host:port, with commas between several.',
-    ),
+    )
+    .describe('The Kafka brokers as `host:port`, with commas between several.'),
   FLINTWHEEL_TOPIC_PREFIX: z
     .string()
     .regex(/^[\w.-]{1,200}$/, 'may hold only letters, digits, dots, dashes and underscores.')
-    .default('flintwheel'),
-  FLINTWHEEL_TAKE_OVER_FROM: z.string().optional(),
+    .default('flintwheel')
+    .describe('What the names of topics and consumer groups start with.'),
+  FLINTWHEEL_TAKE_OVER_FROM: z
+    .string()
+    .optional()
+    .describe('Lets a fresh database take over the topics of the installation with this name, or of `any`.'),
   ...kafkaSecuritySettings,
   kafkaSecurity: combinedSetting(readKafkaSecurity),
 };

@@ -45,10 +45,20 @@ export const metastoreSettings = {
         parseMetastoreUris(list) ??
         refuse(context, 'must be thrift://host:port, with commas between several.'),
     )
-    .optional(),
-  FLINTWHEEL_METASTORE_TLS: z.stringbool('must be on or off.').default(false),
-  FLINTWHEEL_METASTORE_CA_FILE: z.string().transform(readCertificates).optional(),
-  FLINTWHEEL_METASTORE_DEADLINE: durationSetting('10s'),
+    .optional()
+    .describe('The Hive Metastore as `thrift://host:port`, with commas between its servers.'),
+  FLINTWHEEL_METASTORE_TLS: z
+    .stringbool('must be on or off.')
+    .default(false)
+    .describe('With `on`, the metastore is reached over TLS.'),
+  FLINTWHEEL_METASTORE_CA_FILE: z
+    .string()
+    .transform(readCertificates)
+    .optional()
+    .describe('A file of PEM certificates to trust for the metastore. It turns TLS on.'),
+  FLINTWHEEL_METASTORE_DEADLINE: durationSetting('10s').describe(
+    'How long a call waits for one server of the metastore.',
+  ),
 };
 
 /** Undefined without a metastore. It connects at its first call. */
