@@ -12,7 +12,7 @@ export const COMMANDS: Record<string, Entry[]> = {
     ['migrate', async () => (await import('./commands/migrate')).registerMigrate],
     ['recover', async () => (await import('./commands/recover')).registerRecover],
   ],
-  'Define:': [
+  'Define pipelines:': [
     ['validate', async () => (await import('./commands/validate')).registerValidate],
     ['import', async () => (await import('./commands/import')).registerImport],
     ['ticks', async () => (await import('./commands/ticks')).registerTicks],
@@ -23,14 +23,14 @@ export const COMMANDS: Record<string, Entry[]> = {
     ['delete', async () => (await import('./commands/pipelines')).registerDelete],
     ['pools', async () => (await import('./commands/pools')).registerPools],
   ],
-  'Run:': [
+  'Start work:': [
     ['run', async () => (await import('./commands/run')).registerRun],
     ['mark', async () => (await import('./commands/run')).registerMark],
     ['check', async () => (await import('./commands/check')).registerCheck],
     ['backfill', async () => (await import('./commands/backfill')).registerBackfill],
     ['sql', async () => (await import('./commands/sql')).registerSql],
   ],
-  'Look:': [
+  'Inspect:': [
     ['runs', async () => (await import('./commands/runs')).registerRuns],
     ['status', async () => (await import('./commands/status')).registerStatus],
     ['logs', async () => (await import('./commands/status')).registerLogs],
@@ -42,7 +42,7 @@ export const COMMANDS: Record<string, Entry[]> = {
     ['sessions', async () => (await import('./commands/sessions')).registerSessions],
     ['contexts', async () => (await import('./commands/contexts')).registerContexts],
   ],
-  'Act:': [
+  'Cancel, retry and repair:': [
     ['cancel', async () => (await import('./commands/cancel')).registerCancel],
     ['rerun', async () => (await import('./commands/rerun')).registerRerun],
     ['repair', async () => (await import('./commands/repair')).registerRepair],
@@ -51,7 +51,7 @@ export const COMMANDS: Record<string, Entry[]> = {
     ['waive', async () => (await import('./commands/gate')).registerWaive],
     ['dead-letters', async () => (await import('./commands/dead-letters')).registerDeadLetters],
   ],
-  'Access:': [
+  'Control access:': [
     ['whoami', async () => (await import('./commands/access-tokens')).registerWhoami],
     ['tokens', async () => (await import('./commands/access-tokens')).registerTokens],
     ['audit', async () => (await import('./commands/access-audit')).registerAudit],

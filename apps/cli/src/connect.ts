@@ -16,6 +16,6 @@ export function requireSetting(cli: Cli, name: string): string {
   const value = cli.environment()[name];
   if (value !== undefined) return value;
   throw new BadInput(
-    `${name} is not set, here or in ${cli.dataDir}/env. Set it, start \`flintwheel dev\` in this folder, or name its folder with --data-dir.`,
+    `${name} is not set in the environment or in ${cli.dataDir}/env. Set it, start \`flintwheel dev\` in this folder, or name that command's data folder with --data-dir.`,
   );
 }

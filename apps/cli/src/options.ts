@@ -6,7 +6,7 @@ import { BadInput } from './failure';
 export type ParamLists = Map<string, string[]>;
 
 /** `-p name=value`, repeatable. The action gets `options.param`, which is absent without any. */
-export const paramOption = (description = 'a parameter of the partition; repeat it for each'): Option =>
+export const paramOption = (description = 'set a parameter of the pipeline; repeat it for each'): Option =>
   new Option('-p, --param <name=value>', description).argParser(collectParam);
 
 function collectParam(text: string, lists: ParamLists = new Map()): ParamLists {
@@ -39,4 +39,4 @@ export const wholeNumber =
 export const ordinal = wholeNumber(1, 2 ** 31 - 1);
 
 export const varsOption = (): Option =>
-  new Option('--vars <file>', "a YAML file of values that replace the definition's vars");
+  new Option('--vars <file>', "replace the definition's vars with the values in this YAML file");

@@ -9,7 +9,7 @@ export async function runCli(args: string[]): Promise<void> {
   const cli = new Cli();
   const program = new Command('flintwheel')
     .description('Runs pipelines of Spark jobs through Apache Livy.')
-    .option('--json', 'print one JSON document, errors too')
+    .option('--json', 'print the result, or the error, as one JSON document')
     .option(
       '--data-dir <folder>',
       'where `flintwheel dev` keeps its data and settings (default: .flintwheel)',
@@ -43,6 +43,6 @@ async function addCommands(program: Command, cli: Cli, args: string[]): Promise<
 
 function usageError({ code, message }: CommanderError, program: Command): BadInput {
   const known = program.commands.find((command) => command.name() === program.args[0]);
-  const cause = code === 'commander.help' ? 'name a command' : message.replace(/^error: /, '');
+  const cause = code === 'commander.help' ? 'no command was given' : message.replace(/^error: /, '');
   return new BadInput(`${cause}\nSee \`flintwheel ${known ? `${known.name()} ` : ''}--help\`.`);
 }

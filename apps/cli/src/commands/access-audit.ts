@@ -9,15 +9,15 @@ import { formatInstant, formatParams, style, table } from '../text';
 export function registerAudit(program: Command, cli: Cli): void {
   program
     .command('audit')
-    .description('show who did what, newest first')
-    .option('--caller <name>', 'calls by this token or person', notEmpty)
-    .option('--about <name>', "calls that name this pipeline, run's id, pool, session or token", notEmpty)
-    .option('--since <when>', 'calls since then: 12h, or 2026-12-30 in UTC', (text) =>
+    .description('show the audit log of who did what, newest first')
+    .option('--caller <name>', 'only calls by this token or person', notEmpty)
+    .option('--about <name>', 'only calls about this pipeline, run id, pool, session or token', notEmpty)
+    .option('--since <when>', 'only calls since this time: 12h (ago), or 2026-12-30 (UTC)', (text) =>
       parseSince(text, cli.now()),
     )
-    .option('--refused', 'only the calls that were refused or failed')
-    .option('-n, --limit <count>', 'how many to show', wholeNumber(1, 1000), 50)
-    .option('--after <id>', 'only those older than this one')
+    .option('--refused', 'only calls that were refused or failed')
+    .option('-n, --limit <count>', 'show at most this many calls', wholeNumber(1, 1000), 50)
+    .option('--after <id>', 'show the next page: the calls older than this id')
     .action(async ({ refused, ...filter }: AuditFilter) => {
       const query = { ...filter, refused: refused ? 'true' : undefined };
       const list = await connect(cli).call(listAudit, { query });

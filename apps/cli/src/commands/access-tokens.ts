@@ -28,7 +28,7 @@ export function registerTokens(program: Command, cli: Cli): void {
 
   tokens
     .command('list', { isDefault: true })
-    .description('list them')
+    .description('list the named tokens')
     .action(async () => {
       const list = await connect(cli).call(listTokens, {});
       cli.print(list, () => (list.items.length > 0 ? tokenTable(list.items) : 'No named tokens.'));
@@ -36,10 +36,10 @@ export function registerTokens(program: Command, cli: Cli): void {
 
   tokens
     .command('create')
-    .description('make one, and print it this once')
-    .argument('<name>', 'who or what will use it')
-    .addOption(new Option('--role <role>', 'what it may do').choices(ROLES).default('viewer'))
-    .option('--expires-in <duration>', 'such as 90d (default: never)')
+    .description('create a token and print it; it cannot be shown again')
+    .argument('<name>', 'a name for the person or system that will use the token')
+    .addOption(new Option('--role <role>', 'what the token may do').choices(ROLES).default('viewer'))
+    .option('--expires-in <duration>', 'how long the token is valid, such as 90d (default: for ever)')
     .action(async (name: string, { role, expiresIn }: { role: Role; expiresIn?: string }) => {
       const made = await connect(cli).call(createToken, { body: { name, role, expiresIn } });
       cli.print(made, () => oneLine(made.token));
@@ -49,8 +49,8 @@ export function registerTokens(program: Command, cli: Cli): void {
 
   tokens
     .command('revoke')
-    .description('end one, at once and on every service')
-    .argument('<name>', 'as `flintwheel tokens` shows it', notEmpty)
+    .description('revoke a token, at once and on every service')
+    .argument('<name>', "the token's name, as `flintwheel tokens` shows it", notEmpty)
     .action(async (name: string) => {
       const token = await connect(cli).call(revokeToken, { params: { name } });
       cli.print(token, () => tokenTable([token]));

@@ -9,7 +9,7 @@ import { table } from '../text';
 export function registerApply(program: Command, cli: Cli): void {
   program
     .command('apply')
-    .description('store a new version of each definition that changed')
+    .description('upload pipeline definitions, and store a new version of each that has changed')
     .argument('<path...>', 'YAML files, or folders of them')
     .addOption(varsOption())
     .action(async (paths: string[], options: { vars?: string }) => {

@@ -34,17 +34,17 @@ const waitOption = () =>
 export function registerBackfill(program: Command, cli: Cli): void {
   program
     .command('backfill')
-    .description('run a range of partitions, behind live work')
-    .argument('<pipeline>')
+    .description('run a pipeline for a range of dates or times, at a lower priority than other runs')
+    .argument('<pipeline>', 'the name of the pipeline')
     .requiredOption('--from <time>', 'the first value of the time parameter')
-    .requiredOption('--to <time>', 'the last one')
-    .addOption(paramOption('only this value of another parameter; repeat it for several'))
+    .requiredOption('--to <time>', 'the last value of the time parameter, which is included')
+    .addOption(paramOption('run only this value of another parameter; repeat it for several'))
     .addOption(
       new Option('--order <first>', 'which end runs first').choices(['oldest', 'newest']).default('oldest'),
     )
-    .option('--only-missing', 'pass over the partitions whose latest run succeeded')
-    .option('--dry-run', 'only list the partitions')
-    .option('-y, --yes', `do not ask above ${count(MAX_UNCONFIRMED_PARTITIONS, 'partition')}`)
+    .option('--only-missing', 'skip the partitions whose latest run succeeded')
+    .option('--dry-run', 'list the partitions, and start nothing')
+    .option('-y, --yes', `skip the confirmation above ${count(MAX_UNCONFIRMED_PARTITIONS, 'partition')}`)
     .addOption(waitOption().conflicts('dryRun'))
     .action(async (pipeline: string, { from, to, order, param, onlyMissing, dryRun, yes, wait }: Options) => {
       const api = connect(cli);
@@ -79,8 +79,8 @@ export function registerBackfills(program: Command, cli: Cli): void {
   program
     .command('backfills')
     .description('list the backfills, or show or cancel one')
-    .argument('[id]')
-    .option('--cancel', 'make no more runs, and cancel the active ones')
+    .argument('[id]', 'the id of the backfill to show or cancel')
+    .option('--cancel', 'start no more of its runs, and cancel the active ones')
     .addOption(waitOption())
     .addOption(limitOption())
     .action(

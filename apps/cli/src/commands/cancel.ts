@@ -8,7 +8,7 @@ import { filterOf, findUnfinished } from '../runs/select';
 
 export function registerCancel(program: Command, cli: Cli): void {
   addBulkOptions(program.command('cancel'), cli)
-    .description('cancel a run, and stop its Spark work')
+    .description('cancel a run, and stop its running jobs')
     .argument('[run]', 'the id of a run')
     .action(async (id: string | undefined, options: BulkOptions) => {
       checkTarget(id, options);

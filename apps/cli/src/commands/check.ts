@@ -21,10 +21,10 @@ interface Options {
 export function registerCheck(program: Command, cli: Cli): void {
   program
     .command('check')
-    .description('run a file of checks now; exits with 1 if they would stop a job')
-    .argument('<file>', 'YAML with "checks", and optionally "params" and "vars"')
-    .addOption(paramOption('the value of a parameter or var; repeat it for each'))
-    .option('--cluster <name>', 'the cluster to run on (default: default)')
+    .description('run a file of data-quality checks now, and exit with 1 if they would block a run')
+    .argument('<file>', 'a YAML file with "checks", and optionally "params" and "vars"')
+    .addOption(paramOption('set a parameter or var; repeat it for each'))
+    .option('--cluster <name>', 'the cluster to run on (default: "default")')
     .option('--queue <name>', 'the YARN queue to run in')
     .option('--proxy-user <name>', 'the user to run as')
     .action(async (file: string, { param, ...target }: Options) => {

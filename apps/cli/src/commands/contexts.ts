@@ -6,18 +6,18 @@ import { count, formatInstant, table } from '../text';
 
 export function registerContexts(program: Command, cli: Cli): void {
   const keeper = () => connect(cli, 'FLINTWHEEL_KEEPER_URL');
-  const contexts = program.command('contexts').description('list the warm Spark contexts, or replace one');
+  const contexts = program.command('contexts').description('list the shared Spark contexts, or replace one');
   contexts
     .command('list', { isDefault: true })
-    .description('list the contexts that are live, and those that ended within the hour')
+    .description('list the Spark contexts that run SQL and checks, and those that ended in the last hour')
     .action(async () => {
       const list = await keeper().call(listContexts, {});
       cli.print(list, () => contextTable(list.items));
     });
   contexts
     .command('drain')
-    .description('replace a context: it takes no new session, and ends with its last')
-    .argument('<id>', 'its id, or its name in Livy')
+    .description('replace a context: it takes no new sessions, and stops when its last one has left')
+    .argument('<id>', "the context's id, or its name in Livy")
     .action(async (given: string) => {
       const id = given.replace(/^flintwheel-context-/, '');
       const drained = await keeper().call(drainContext, { params: { id } });

@@ -18,13 +18,13 @@ const REPLAY_POLLS = 120;
 export function registerDeadLetters(program: Command, cli: Cli): void {
   const letters = program
     .command('dead-letters')
-    .description('list, show, replay or drop messages that could not be handled');
+    .description('list, show, replay or drop the Kafka messages that could not be handled');
 
   letters
     .command('list', { isDefault: true })
-    .description('list them, newest first')
-    .option('-n, --limit <count>', 'how many to show', wholeNumber(1, 1000), 50)
-    .option('--after <id>', 'only those older than this one')
+    .description('list the Kafka messages that could not be handled, newest first')
+    .option('-n, --limit <count>', 'show at most this many', wholeNumber(1, 1000), 50)
+    .option('--after <id>', 'show the next page: the dead letters older than this id')
     .action(async ({ limit, after }: { limit: number; after?: string }) => {
       const list = await connect(cli).call(listDeadLetters, { query: { limit, after } });
       cli.print(list, () => (list.items.length > 0 ? letterTable(list.items) : 'No dead letters.'));
@@ -33,8 +33,8 @@ export function registerDeadLetters(program: Command, cli: Cli): void {
 
   letters
     .command('show')
-    .description('print one with its message')
-    .argument('<id>')
+    .description('print a dead letter with its message')
+    .argument('<id>', 'the id of the dead letter')
     .action(async (id: string) => {
       const letter = await connect(cli).call(getDeadLetter, { params: { id } });
       const message = Buffer.from(letter.valueBase64 ?? '', 'base64').toString();
@@ -43,8 +43,8 @@ export function registerDeadLetters(program: Command, cli: Cli): void {
 
   letters
     .command('replay')
-    .description('have its consumer try one again')
-    .argument('<id>')
+    .description('handle a dead letter again, and exit with 1 unless that works within 30 seconds')
+    .argument('<id>', 'the id of the dead letter')
     .action(async (id: string) => {
       const api = connect(cli);
       let letter = await api.call(replayDeadLetter, { params: { id } });
@@ -64,8 +64,8 @@ export function registerDeadLetters(program: Command, cli: Cli): void {
 
   letters
     .command('drop')
-    .description('discard one for good')
-    .argument('<id>')
+    .description('delete a dead letter for good, even if it waits to be replayed')
+    .argument('<id>', 'the id of the dead letter')
     .action(async (id: string) => {
       const letter = await connect(cli).call(dropDeadLetter, { params: { id } });
       cli.print(letter, () => `Dropped dead letter ${letter.id}.`);

@@ -12,7 +12,7 @@ export function registerDev(program: Command, cli: Cli): void {
     .command('dev')
     .description('run Postgres, Kafka, Livy, Spark, the metastore and the four services on this machine')
     .option('--port <port>', "the first of the services' four ports", wholeNumber(1, LAST_FIRST_PORT), 4100)
-    .option('--infra-only', 'do all but start the services')
+    .option('--infra-only', "start everything except Flintwheel's four services")
     .action(async ({ port, infraOnly }: { port: number; infraOnly?: boolean }) => {
       if (cli.dataDir === '') throw new BadInput('--data-dir is empty. Name a folder.');
       const onProgress = (message: string) => cli.note(plain(message));

@@ -12,7 +12,7 @@ const onBlockedJob = (command: Command) =>
 
 export function registerRecheck(program: Command, cli: Cli): void {
   onBlockedJob(program.command('recheck'))
-    .description("check a blocked job's data again, on the latest rules")
+    .description("run a job's failed checks again, with the pipeline's latest rules")
     .action(async (id: string, job: string, options: { wait?: boolean }) => {
       const api = connect(cli);
       await reportRun(cli, api, await api.call(recheckJob, { params: { id, job } }), options);
@@ -21,8 +21,8 @@ export function registerRecheck(program: Command, cli: Cli): void {
 
 export function registerWaive(program: Command, cli: Cli): void {
   onBlockedJob(program.command('waive'))
-    .description('let a failed check through, on record')
-    .requiredOption('--reason <text>', 'why the data may pass')
+    .description("let a run go on although a job's checks failed, and record who allowed it")
+    .requiredOption('--reason <text>', 'why the data is acceptable')
     .action(async (id: string, job: string, { reason, wait }: { reason: string; wait?: boolean }) => {
       const api = connect(cli);
       await reportRun(cli, api, await api.call(waiveChecks, { params: { id, job }, body: { reason } }), {

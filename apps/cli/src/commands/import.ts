@@ -15,8 +15,8 @@ export function registerImport(program: Command, cli: Cli): void {
     .command('import')
     .description('turn a spark-submit command or a Livy batch into a pipeline, without running it')
     .usage('[options] [file | - | "command" | -- spark-submit …]')
-    .argument('[input...]', 'a script or a JSON body, or the command itself; by default, standard input')
-    .option('--pipeline <name>', "by default, the application's name")
+    .argument('[input...]', 'a script, a JSON file or the command itself (default: standard input)')
+    .option('--pipeline <name>', "the new pipeline's name (default: the Spark application's name)")
     .allowUnknownOption()
     .action(async (words: string[], { pipeline }: { pipeline?: string }) => {
       const { input, source, folder = '.' } = await inputOf(words);
@@ -34,7 +34,7 @@ async function inputOf(
   const [word = '-'] = words;
   if (word === '-') {
     if (words.length === 0 && process.stdin.isTTY)
-      throw new BadInput('Give a file, or the command: flintwheel import -- spark-submit job.py');
+      throw new BadInput('Give a file or a command, as in: flintwheel import -- spark-submit job.py');
     return { input: await readAll(process.stdin, 'standard input'), source: 'standard input' };
   }
   if (existsSync(word))
@@ -61,7 +61,7 @@ async function readAll(stream: Readable, source: string): Promise<string> {
       `Cannot read ${source} (${(error as NodeJS.ErrnoException).code}). Name a file that you can read.`,
     );
   }
-  if (bytes > MAX_BYTES) throw new BadInput(`${source} is over 128 KiB. Import the command alone.`);
+  if (bytes > MAX_BYTES) throw new BadInput(`${source} is over 128 KiB. Import only its spark-submit line.`);
   return Buffer.concat(chunks).toString();
 }
 

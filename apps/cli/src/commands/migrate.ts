@@ -7,7 +7,7 @@ import { requireSetting } from '../connect';
 export function registerMigrate(program: Command, cli: Cli): void {
   program
     .command('migrate')
-    .description('bring the database at DATABASE_URL up to date')
+    .description("create or upgrade Flintwheel's tables in the database at DATABASE_URL")
     .action(async () => {
       const given = { DATABASE_URL: requireSetting(cli, 'DATABASE_URL') };
       const { DATABASE_URL: url } = readSettings(databaseSettings, given);

@@ -17,8 +17,8 @@ export function registerPipelines(program: Command, cli: Cli): void {
   program
     .command('pipelines')
     .description('list the pipelines, or print the definition of one')
-    .argument('[pipeline]')
-    .option('--version <number>', 'an earlier version of that pipeline', ordinal)
+    .argument('[pipeline]', 'the pipeline whose definition to print')
+    .option('--version <number>', 'print this version (default: the latest)', ordinal)
     .action(async (name: string | undefined, { version }: { version?: number }) => {
       if (name !== undefined) {
         const pipeline = await connect(cli).call(getPipeline, { params: { name }, query: { version } });
@@ -39,7 +39,7 @@ const registerSwitch =
     program
       .command(verb)
       .description(description)
-      .argument('<pipeline>')
+      .argument('<pipeline>', 'the name of the pipeline')
       .action(async (name: string) => {
         const pipeline = await connect(cli).call(endpoint, { params: { name } });
         cli.print(pipeline, () => pipelineTable([pipeline]));
@@ -48,16 +48,16 @@ const registerSwitch =
 
 export const registerPause = registerSwitch(
   'pause',
-  'stop a pipeline from starting by itself',
+  'stop schedules, inputs and Kafka messages from starting runs of a pipeline',
   pausePipeline,
 );
-export const registerResume = registerSwitch('resume', 'undo a pause', resumePipeline);
+export const registerResume = registerSwitch('resume', 'undo the pause of a pipeline', resumePipeline);
 
 export function registerDelete(program: Command, cli: Cli): void {
   program
     .command('delete')
-    .description('delete a pipeline that has no active run')
-    .argument('<pipeline>')
+    .description('delete a pipeline that has no active run, and that no other pipeline waits for')
+    .argument('<pipeline>', 'the name of the pipeline')
     .action(async (name: string) => {
       const deleted = await connect(cli).call(deletePipeline, { params: { name } });
       cli.print(deleted, () => `Deleted ${oneLine(deleted.name)}.`);

@@ -9,7 +9,7 @@ export function registerPools(program: Command, cli: Cli): void {
   const pools = program.command('pools').description('list the pools, or set the size of one');
   pools
     .command('list', { isDefault: true })
-    .description('list the pools')
+    .description('list the pools, which limit how many jobs run at once')
     .action(async () => {
       const list = await connect(cli).call(listPools, {});
       cli.print(list, () => poolTable(list.items));
@@ -17,8 +17,8 @@ export function registerPools(program: Command, cli: Cli): void {
   pools
     .command('set')
     .description('set how many jobs of a pool may run at once')
-    .argument('<name>', 'the pool, which is made if it is new')
-    .argument('<size>', '0 holds its jobs back', wholeNumber(0, 100_000))
+    .argument('<name>', 'the name of the pool, which is created if it is new')
+    .argument('<size>', 'the number of jobs; with 0, its jobs stay queued', wholeNumber(0, 100_000))
     .action(async (name: string, size: number) => {
       const pool = await connect(cli).call(setPool, { params: { name }, body: { size } });
       cli.print(pool, () => poolTable([pool]));

@@ -10,8 +10,8 @@ const PATIENCE_MS = 3_600_000;
 export function registerRecover(program: Command, cli: Cli): void {
   program
     .command('recover')
-    .description('after a restore: list what ran since the backup, and let the work go on')
-    .option('--dry-run', 'only list it')
+    .description('after restoring the database, put back the runs since the backup, and resume work')
+    .option('--dry-run', 'list those runs, and change nothing')
     .action(async ({ dryRun = false }: { dryRun?: boolean }) => {
       const recovery = await connect(cli).call(
         dryRun ? planRecovery : recover,

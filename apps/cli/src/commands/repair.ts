@@ -34,8 +34,8 @@ const because = ({ causes, causeCount }: StalePartition) =>
 export function registerStale(program: Command, cli: Cli): void {
   program
     .command('stale')
-    .description('list the partitions that read data which has been replaced since')
-    .argument('[pipeline]', 'only its partitions, and the stale ones that they read')
+    .description('list the stale partitions: those whose input data was replaced after they read it')
+    .argument('[pipeline]', "only this pipeline's partitions, and the stale ones that they read")
     .addOption(limitOption())
     .action(async (pipeline: string | undefined, { limit }: { limit: number }) => {
       const list = await connect(cli).call(listStale, { query: { pipeline, limit } });
@@ -52,11 +52,11 @@ export function registerStale(program: Command, cli: Cli): void {
 export function registerRepair(program: Command, cli: Cli): void {
   program
     .command('repair')
-    .description('run what is stale again, each partition once, in dependency order')
-    .argument('[pipeline]', 'only its partitions, and the stale ones that they read')
-    .option('--dry-run', 'only say what would run, and why')
+    .description('run each stale partition again, once and in dependency order')
+    .argument('[pipeline]', "only this pipeline's partitions, and the stale ones that they read")
+    .option('--dry-run', 'list what would run and why, and start nothing')
     .addOption(
-      new Option('-w, --wait', 'show progress until all have succeeded, or one has not').conflicts('dryRun'),
+      new Option('-w, --wait', 'show progress until all runs succeed, or one does not').conflicts('dryRun'),
     )
     .action(
       async (

@@ -18,13 +18,11 @@ interface Options extends BulkOptions {
 export function registerRerun(program: Command, cli: Cli): void {
   const command = program
     .command('rerun')
-    .description("run a partition again, on the pipeline's latest version")
+    .description("start a new run with the same parameters, on the pipeline's latest version")
     .argument('[run]', 'the id of a run')
-    .option('--from <job>', 'only this job and those after it')
-    .addOption(
-      new Option('--only-failed', 'only the jobs that failed and those after them').conflicts('from'),
-    )
-    .option('--downstream', 'also the runs that read this partition, in order');
+    .option('--from <job>', 'run only this job and those after it')
+    .addOption(new Option('--only-failed', 'run only the failed jobs and those after them').conflicts('from'))
+    .option('--downstream', 'also run again, in order, every partition that read this one');
   addBulkOptions(command, cli).action(async (id: string | undefined, options: Options) => {
     checkTarget(id, options);
     if (id === undefined && options.state === undefined)

@@ -13,10 +13,11 @@ const USAGE =
 
 export function registerResolve(program: Command, cli: Cli): void {
   addBulkOptions(program.command('resolve'), cli)
-    .description('say what became of an unknown job')
+    .description('record how a job in the state "unknown" ended, or retry it')
     .usage('[options] <run> <job> <succeeded|failed|retry>')
-    .argument('<words...>', 'in bulk, leave out the run, and the job too for every unknown job')
-    .option('--attempt <number>', 'refuse unless this is still its latest attempt', ordinal)
+    .argument('<words...>', 'the run, job and outcome; with a filter, omit the run, or the run and job')
+    .optionsGroup('Options:')
+    .option('--attempt <number>', "do nothing unless this is still the job's latest attempt", ordinal)
     .action(async (words: string[], options: BulkOptions & { attempt?: number }) => {
       const [word, job, id, ...rest] = words.toReversed();
       const body = resolveJob.body.safeParse({ outcome: word }).data;

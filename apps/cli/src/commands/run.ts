@@ -16,8 +16,8 @@ interface Options {
 export function registerRun(program: Command, cli: Cli): void {
   program
     .command('run')
-    .description("start a run, or get the partition's active one")
-    .argument('<pipeline|file>', 'a file is applied first')
+    .description('start a run, or show the active run that has the same parameters')
+    .argument('<pipeline|file>', 'the name of a pipeline, or a definition file to apply first')
     .addOption(paramOption())
     .addOption(varsOption())
     .addOption(waitOption())
@@ -26,7 +26,7 @@ export function registerRun(program: Command, cli: Cli): void {
       const isFile = /[/\\]|\.(ya?ml|json)$/i.test(target);
       if (!isFile && vars !== undefined)
         throw new BadInput(
-          '--vars is stored with a version, so it needs a file. Give the file of this pipeline.',
+          "--vars changes the stored definition, so it needs a file. Give the pipeline's file, not its name.",
         );
       const pipeline = isFile ? await applyFile(cli, target, vars, params) : target;
       const api = connect(cli);
@@ -55,8 +55,8 @@ async function applyFile(
 export function registerMark(program: Command, cli: Cli): void {
   program
     .command('mark')
-    .description('record a partition that was produced elsewhere')
-    .argument('<pipeline>')
+    .description('record that another system has produced a partition, so that its readers can start')
+    .argument('<pipeline>', 'the name of the pipeline')
     .addOption(paramOption())
     .action(async (pipeline: string, { param }: Options) => {
       const run = await connect(cli).call(markPartition, { body: { pipeline, params: singleParams(param) } });

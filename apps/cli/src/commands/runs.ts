@@ -8,8 +8,8 @@ import { addFilterOptions, type Filter, filterOf, findRuns } from '../runs/selec
 export function registerRuns(program: Command, cli: Cli): void {
   addFilterOptions(program.command('runs'), cli)
     .description('list runs, newest first')
-    .argument('[pipeline]', 'as --pipeline')
-    .option('-n, --limit <count>', 'how many to show', ordinal, 50)
+    .argument('[pipeline]', 'the same as --pipeline')
+    .option('-n, --limit <count>', 'show at most this many runs', ordinal, 50)
     .action(async (pipeline: string | undefined, options: Filter & { limit: number }) => {
       const list = await findRuns(connect(cli), filterOf({ pipeline, ...options }), options.limit);
       cli.print(list, () => (list.items.length > 0 ? runTable(list.items, cli.now()) : 'No runs.'));

@@ -9,13 +9,12 @@ import { BadInput } from '../failure';
 export function registerServe(program: Command, cli: Cli): void {
   program
     .command('serve')
-    .description('run a service on PORT, or all four on PORT and the three ports after it')
-    .addArgument(new Argument('<service>').choices([...SERVICE_NAMES, 'all', 'livy', 'metastore']))
-    .option(
-      '--all-interfaces',
-      "let the network reach the local stack's livy or metastore, with no credential",
+    .description('run a service, Livy or the metastore on PORT, or all four services on PORT and up')
+    .addArgument(
+      new Argument('<service>', 'what to run').choices([...SERVICE_NAMES, 'all', 'livy', 'metastore']),
     )
-    .option('--install-only', 'fetch what livy or the metastore needs, and start nothing')
+    .option('--all-interfaces', 'let other machines reach livy or metastore, without any credentials')
+    .option('--install-only', 'download what livy or metastore needs, and start nothing')
     .action(async (service: ServiceName | 'all' | SparkServerName, flags: SparkFlags) => {
       if (service === 'livy' || service === 'metastore')
         return (await import('../dev/serve-spark')).serveSpark(cli, service, flags);

@@ -31,18 +31,18 @@ interface Options {
 export function registerSql(program: Command, cli: Cli): void {
   program
     .command('sql')
-    .description('a SQL prompt on a warm Spark session; SQL that is piped in runs until its first failure')
-    .option('-e, --execute <sql>', 'run this, and end')
-    .addOption(paramOption('a text value for :name; repeat it for each'))
-    .option('--max-rows <count>', 'the most rows of one result', wholeNumber(1, 100_000), 1000)
-    .option('--cluster <name>', 'the cluster', 'default')
-    .option('--queue <name>', "the cluster's queue")
+    .description('open a Spark SQL prompt, or run SQL from -e or a pipe until a statement fails')
+    .option('-e, --execute <sql>', 'run this SQL, and exit')
+    .addOption(paramOption('give :name in the SQL a text value; repeat it for each'))
+    .option('--max-rows <count>', 'show at most this many rows of a result', wholeNumber(1, 100_000), 1000)
+    .option('--cluster <name>', 'the cluster to run on', 'default')
+    .option('--queue <name>', 'the YARN queue to run in')
     .option('--proxy-user <name>', 'the user to run as')
     .action(async (options: Options) => {
       if (options.execute?.includes('\uFFFD')) throw new BadInput(`-e: ${TYPED_NOT_UTF8}`);
       if (options.execute !== undefined) return runScript(cli, options, options.execute);
       if (!process.stdin.isTTY) return runScript(cli, options, await readPipe());
-      if (cli.json) throw new BadInput('--json needs its SQL from -e or from a pipe.');
+      if (cli.json) throw new BadInput('--json does not work at the prompt. Give the SQL with -e or a pipe.');
       return SqlSession.use(cli, options, (session) => prompt(cli, session));
     });
 }

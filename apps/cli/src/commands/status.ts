@@ -27,9 +27,9 @@ export function registerStatus(program: Command, cli: Cli): void {
 export function registerWhy(program: Command, cli: Cli): void {
   program
     .command('why')
-    .description('say why a run waits or failed')
+    .description('explain why a run is waiting or has failed, and what to do next')
     .argument('<run>', RUN_OR_PIPELINE)
-    .addOption(paramOption('with a pipeline: a parameter of one partition, which may have no run yet'))
+    .addOption(paramOption("choose one of the pipeline's partitions, even if it has no run yet"))
     .action(async (target: string, { param }: { param?: ParamLists }) => {
       const api = connect(cli);
       const why = param
@@ -50,8 +50,8 @@ export function registerLogs(program: Command, cli: Cli): void {
     .command('logs')
     .description("print a job's log and traceback")
     .argument('<run>', RUN_OR_PIPELINE)
-    .argument('<job>')
-    .option('--attempt <number>', 'an earlier attempt', ordinal)
+    .argument('<job>', 'the name of the job')
+    .option('--attempt <number>', "print this attempt's log (default: the latest)", ordinal)
     .action(async (target: string, job: string, { attempt }: { attempt?: number }) => {
       const api = connect(cli);
       const found = await api.call(getLog, {
@@ -63,7 +63,7 @@ export function registerLogs(program: Command, cli: Cli): void {
       cli.print(found, () => plain([log, log.includes(error) ? '' : error].filter(Boolean).join('\n\n')));
       if (found.log === null)
         cli.note(
-          `No log is stored for attempt ${found.attempt.number}. Livy's is kept once it sees the batch end.`,
+          `No log is stored for attempt ${found.attempt.number}. A log is stored once Livy reports that the batch has ended.`,
         );
     });
 }

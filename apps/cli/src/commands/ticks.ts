@@ -21,10 +21,10 @@ function instant(text: string): Date {
 export function registerTicks(program: Command, cli: Cli): void {
   program
     .command('ticks')
-    .description("show a schedule's next ticks and their partitions, without a server")
-    .argument('<file>')
-    .option('--after <instant>', 'by default, now', instant)
-    .option('--count <number>', 'how many ticks', wholeNumber(1, MAX_TICKS), 10)
+    .description('show when a schedule will next fire and for which partitions, without a server')
+    .argument('<file>', "the pipeline's definition file")
+    .option('--after <instant>', 'start after this date or time (default: now)', instant)
+    .option('--count <number>', 'show this many ticks', wholeNumber(1, MAX_TICKS), 10)
     .addOption(varsOption())
     .action((file: string, options: { after?: Date; count: number; vars?: string }) => {
       const [only, ...more] = loadDefinitions([file], options.vars).pipelines;

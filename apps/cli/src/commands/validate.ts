@@ -8,7 +8,7 @@ import { count, table } from '../text';
 export function registerValidate(program: Command, cli: Cli): void {
   program
     .command('validate')
-    .description('check definitions, without a server')
+    .description('check pipeline definitions for mistakes, without a server')
     .argument('<path...>', 'YAML files, or folders of them')
     .addOption(varsOption())
     .action((paths: string[], options: { vars?: string }) => {

@@ -15,8 +15,8 @@ const lacksOf = ({ lacks, lackCount }: AwaitedPartition) =>
 export function registerWaiting(program: Command, cli: Cli): void {
   program
     .command('waiting')
-    .description('list the partitions that have no run because they lack inputs')
-    .argument('[pipeline]')
+    .description('list the partitions that have no run yet because an input is missing')
+    .argument('[pipeline]', "only this pipeline's partitions")
     .addOption(limitOption())
     .action(async (pipeline: string | undefined, { limit }: { limit: number }) => {
       const list = await connect(cli).call(listAwaited, { query: { pipeline, limit } });
@@ -31,8 +31,8 @@ export function registerWaiting(program: Command, cli: Cli): void {
 export function registerSkipped(program: Command, cli: Cli): void {
   program
     .command('skipped')
-    .description("list a schedule's ticks that made no run, and the requests that are held back")
-    .argument('<pipeline>')
+    .description('list the scheduled times that started no run, and the requests that are held back')
+    .argument('<pipeline>', 'the name of the pipeline')
     .addOption(limitOption())
     .action(async (name: string, { limit }: { limit: number }) => {
       const list = await connect(cli).call(listSkippedTicks, { params: { name }, query: { limit } });

@@ -35,7 +35,7 @@ export async function storeDefinitions(cli: Cli, api: ApiClient, set: LoadedSet)
     for (const body of bundles) items.push(await api.call(applyBundle, { body }));
   } catch (error) {
     if (items.length > 0)
-      cli.warn([`Only ${items.length} of ${bundles.length} were applied. Apply them again.`]);
+      cli.warn([`Only ${items.length} of ${bundles.length} pipelines were applied. Repeat the command.`]);
     throw error;
   }
   cli.warn([

@@ -13,23 +13,23 @@ export interface BulkOptions extends Filter {
 }
 
 export const addBulkOptions = (command: Command, cli: Cli): Command =>
-  addFilterOptions(command.addOption(waitOption()).optionsGroup('In bulk, in place of a run:'), cli).option(
-    '--dry-run',
-    'only list the runs',
-  );
+  addFilterOptions(
+    command.addOption(waitOption()).optionsGroup('Filters, to act on many runs in place of one:'),
+    cli,
+  ).option('--dry-run', 'list the runs that the filters choose, and change nothing');
 
 export const hasFilter = (options: BulkOptions): boolean => Object.values(filterOf(options)).some(Boolean);
 
 /** Refuses whatever is not clearly one run or clearly many. */
 export function checkTarget(id: string | undefined, options: BulkOptions): void {
   if (id !== undefined && (hasFilter(options) || options.dryRun))
-    throw new BadInput('Give a run or the options for many runs, not both.');
+    throw new BadInput('Filters and --dry-run are for many runs. Give those or the id of a run, not both.');
   if (id === undefined && !hasFilter(options))
     throw new BadInput(
       'Give the id of a run, or choose many with --state, --since, --pipeline or --backfill.',
     );
   if (id === undefined && options.wait)
-    throw new BadInput('--wait follows one run. Leave it out, and look with `flintwheel runs`.');
+    throw new BadInput('--wait follows one run. Leave it out, and watch the runs with `flintwheel runs`.');
 }
 
 /** One run's refusal does not spare the others, and makes the exit code 1. */

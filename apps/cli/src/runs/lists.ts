@@ -4,7 +4,7 @@ import type { Cli } from '../cli';
 import { wholeNumber } from '../options';
 
 export const limitOption = (): Option =>
-  new Option('--limit <number>', 'list at most so many').argParser(wholeNumber(1, 1000)).default(100);
+  new Option('--limit <number>', 'show at most this many').argParser(wholeNumber(1, 1000)).default(100);
 
 export const someOf = (some: string[], total: number): string =>
   some.join('; ') +

@@ -10,7 +10,7 @@ const PAGE_SIZE = 1000;
 
 export type Filter = Pick<RunFilter, 'pipeline' | 'state' | 'since' | 'backfill'>;
 
-export const RUN_OR_PIPELINE = "a run's id, or a pipeline for its newest run";
+export const RUN_OR_PIPELINE = 'the id of a run, or the name of a pipeline for its newest run';
 
 export async function runIdOf(api: ApiClient, idOrPipeline: string): Promise<string> {
   if (z.guid().safeParse(idOrPipeline).success) return idOrPipeline;
@@ -23,12 +23,12 @@ export async function runIdOf(api: ApiClient, idOrPipeline: string): Promise<str
 
 export const addFilterOptions = (command: Command, cli: Cli): Command =>
   command
-    .addOption(new Option('--state <state>', 'runs in this state').choices(RUN_STATES))
-    .option('--since <when>', 'runs created or ended since then: 12h, or 2026-12-30 in UTC', (text) =>
+    .addOption(new Option('--state <state>', 'only runs in this state').choices(RUN_STATES))
+    .option('--since <when>', 'only runs created or ended since: 12h (ago), or 2026-12-30 (UTC)', (text) =>
       parseSince(text, cli.now()),
     )
-    .option('--pipeline <name>', 'runs of this pipeline', notEmpty)
-    .option('--backfill <id>', 'runs of this backfill', notEmpty);
+    .option('--pipeline <name>', 'only runs of this pipeline', notEmpty)
+    .option('--backfill <id>', 'only runs of this backfill', notEmpty);
 
 export const filterOf = ({ pipeline, state, since, backfill }: Filter): Filter => ({
   pipeline,
