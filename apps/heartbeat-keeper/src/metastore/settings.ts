@@ -50,7 +50,7 @@ export const metastoreSettings = {
   FLINTWHEEL_METASTORE_TLS: z
     .stringbool('must be on or off.')
     .default(false)
-    .describe('With `on`, the metastore is reached over TLS.'),
+    .describe('With `on` or `true`, the metastore is reached over TLS.'),
   FLINTWHEEL_METASTORE_CA_FILE: z
     .string()
     .transform(readCertificates)
