@@ -65,6 +65,11 @@ const createTopic = (topic) =>
 async function recreateTopic(topic) {
   await admin.deleteTopics({ topics: [topic] });
   await eventually('the topic to be made anew', () => createTopic(topic));
+  // The broker follows its controller with a delay, and until then takes messages for the old topic.
+  await eventually(
+    'the topic to be empty',
+    async () => (await admin.fetchTopicOffsets(topic))[0].high === '0',
+  );
 }
 
 async function runJava(file, ...args) {
