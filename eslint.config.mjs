@@ -14,7 +14,15 @@ const boundaries = (...extraTags) => ({
       depConstraints: [
         { sourceTag: 'pure', onlyDependOnLibsWithTags: ['pure', ...extraTags] },
         { sourceTag: 'lib', onlyDependOnLibsWithTags: ['pure', 'lib', ...extraTags] },
-        { sourceTag: 'app', onlyDependOnLibsWithTags: ['pure', 'lib', ...extraTags] },
+        // The engine knows no runner, and a runner neither the engine nor another runner.
+        { sourceTag: 'engine', onlyDependOnLibsWithTags: ['pure', 'lib', ...extraTags] },
+        { sourceTag: 'engine', notDependOnLibsWithTags: extraTags.length > 0 ? [] : ['livy', 'hive'] },
+        { sourceTag: 'runner', onlyDependOnLibsWithTags: ['pure', 'lib', ...extraTags] },
+        { sourceTag: 'registry', onlyDependOnLibsWithTags: ['runner'] },
+        {
+          sourceTag: 'app',
+          onlyDependOnLibsWithTags: ['pure', 'lib', 'engine', 'runner', 'registry', ...extraTags],
+        },
         { sourceTag: 'testing', onlyDependOnLibsWithTags: ['pure', 'lib', 'testing'] },
       ],
       // The CLI defers a lib's start-up cost by importing it late; it is all one bundle.
@@ -37,7 +45,7 @@ export default defineConfig(
     },
   },
   {
-    files: ['{apps,libs}/*/src/**/*.{ts,tsx}', 'bench/**/*.ts'],
+    files: ['{apps,libs}/**/src/**/*.{ts,tsx}', 'bench/**/*.ts'],
     ignores: tests,
     extends: [tseslint.configs.recommendedTypeCheckedOnly],
     languageOptions: { parserOptions: { project: './tsconfig.json' } },

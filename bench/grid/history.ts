@@ -65,7 +65,7 @@ const seed = (db: Database, names: string[], { countries, days, failsEvery }: Hi
     FROM made
   ), new_jobs AS (
     INSERT INTO jobs (run_id, name, position, state, reason, blocked, late, unmet_needs, failed_needs, skipped_needs,
-      executor, pool, lane, attempt_id, attempt_count, failures, out_of_memory_failures, check_round, check_version)
+      destination, pool, lane, attempt_id, attempt_count, failures, out_of_memory_failures, check_round, check_version)
     SELECT id, name, place - 1, CASE WHEN NOT failed THEN 'succeeded' WHEN place = 1 THEN 'failed' ELSE 'skipped' END::job_state,
       CASE WHEN failed AND place = 1 THEN failure END, false, false, 0, 0, 0, 'batch:default', 'default', 'live',
       CASE WHEN name = 'clean' THEN hash::uuid END, 1, 0, 0, (name = 'clean')::int, 1

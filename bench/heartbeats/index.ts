@@ -1,7 +1,7 @@
 import { systemClock } from '@flintwheel/service';
 import { startMetastore } from '@flintwheel/testing';
-import { HiveUser } from '../../apps/heartbeat-keeper/src/test-support/hive-user';
-import { Beater } from '../../apps/heartbeat-keeper/src/transactions/beater';
+import { HiveUser } from '../../libs/hive/src/test-support/hive-user';
+import { Beater } from '../../libs/hive/src/heartbeats/beater';
 import type { Bench, BenchContext, Figure } from '../bench';
 import { median, sampleMs, timeMs } from '../measure';
 

@@ -2,7 +2,7 @@ import { checkNow, type ResponseOf, ApiClient } from '@flintwheel/api';
 import { createDatabase, type Database } from '@flintwheel/database';
 import { readClusters } from '@flintwheel/livy';
 import { createLogger, createRuntime } from '@flintwheel/service';
-import { contextName, SparkSessions } from '@flintwheel/spark-sessions';
+import { contextName, SparkSessions } from '@flintwheel/livy-sql';
 import { type Product, startProduct } from '@flintwheel/testing/product';
 import { stringLiteral } from '@flintwheel/sql';
 import { join } from 'node:path';

@@ -28,7 +28,7 @@ const COPIES: Copy[] = [
   {
     table: 'attempts',
     where: 'run_id = $1::uuid',
-    changes: { batch_name: `replace(batch_name, id::text, ${copyOfId('id')}::text)` },
+    changes: { handle: `replace(handle, id::text, ${copyOfId('id')}::text)` },
   },
   { table: 'jobs', where: 'run_id = $1::uuid' },
   { table: 'batch_observations', where: OF_ATTEMPTS },

@@ -108,7 +108,7 @@ export async function startRig() {
       const attempt = await eventually('an attempt', () =>
         db.attempt.findFirst({ where: { runId: run.id } }),
       );
-      return { run, batch: await livy.waitForLaunch((batch) => batch.name === attempt.batchName) };
+      return { run, batch: await livy.waitForLaunch((batch) => batch.name === attempt.handle) };
     },
     /** The record, oldest first, once it has that many finished entries that pass the filter. */
     audit: (filter, count) =>

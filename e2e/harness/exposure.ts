@@ -4,7 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { clustersOf } from '@flintwheel/livy';
-import { contextName } from '@flintwheel/spark-sessions';
+import { contextName } from '@flintwheel/livy-sql';
 import type { Product } from '.';
 import { storedText } from './stored-text';
 import type { connectTo } from './warm-sql';

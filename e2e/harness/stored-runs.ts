@@ -33,7 +33,7 @@ export async function storeFailedRuns(
         0, $3::int, 0, $3::int, 1, at, at, at, at FROM made
     ), jobs AS (
       INSERT INTO jobs (run_id, name, position, state, reason, blocked, late, unmet_needs, failed_needs, skipped_needs,
-        executor, pool, lane, attempt_id, attempt_count, failures, out_of_memory_failures, check_round)
+        destination, pool, lane, attempt_id, attempt_count, failures, out_of_memory_failures, check_round)
       SELECT id, name, position, 'failed', reason, false, false, 0, 0, 0, 'batch:default', 'default', 'live', attempt, 1, 1, 0, 0
       FROM of_jobs
     ), attempts AS (

@@ -15,9 +15,10 @@ import {
 } from '@flintwheel/api';
 import { createDatabase } from '@flintwheel/database';
 import { clustersOf } from '@flintwheel/livy';
+import { SparkSessions } from '@flintwheel/livy-sql';
 import { createLogger, createRuntime } from '@flintwheel/service';
-import { evaluate, SparkSessions } from '@flintwheel/spark-sessions';
 import { testSettings } from '@flintwheel/testing';
+import { evaluate } from '../../libs/runners/livy-sql/src/repl';
 import { eventually, type Product } from '.';
 
 /** A busy machine can take minutes to start Spark. */

@@ -5,8 +5,13 @@ import { ApiClient, type RunView } from '@flintwheel/api';
 import { createDatabase } from '@flintwheel/database';
 import { freePort } from '@flintwheel/local-stack';
 import { type RunningService, type ServiceDefinition, startService } from '@flintwheel/service';
-import { createTestDatabase, type ScriptedBatch, startScriptedLivy } from '@flintwheel/testing';
-import { testSettings, uniqueTopicPrefix } from '@flintwheel/testing';
+import {
+  createTestDatabase,
+  type ScriptedBatch,
+  startScriptedLivy,
+  testSettings,
+  uniqueTopicPrefix,
+} from '@flintwheel/testing';
 import { ensureBuilt, eventually } from '@flintwheel/testing/product';
 import { jobScheduler } from '../../apps/job-scheduler/src/service';
 import { stateReconciler } from '../../apps/state-reconciler/src/service';
@@ -128,7 +133,7 @@ export async function startWorld({ kit = false, frozenAt, ...options }: WorldOpt
         `attempt ${number} of ${job} to be launched`,
         async () => {
           const attempt = await db.attempt.findFirst({ where: { runId, job, number } });
-          return livy.launches.find(({ name }) => name === attempt?.batchName);
+          return livy.launches.find(({ name }) => name === attempt?.handle);
         },
         WAIT_MS,
       );

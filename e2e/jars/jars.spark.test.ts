@@ -1,10 +1,10 @@
 import { copyFile, readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { getSession } from '@flintwheel/api';
-import { contextName } from '@flintwheel/spark-sessions';
-import { deleteUnneededCopies } from '../../apps/heartbeat-keeper/src/jars/copies';
+import { contextName } from '@flintwheel/livy-sql';
+import { deleteUnneededCopies } from '../../libs/runners/livy-sql/src/contexts/jar-copies';
 import { eventually, runCli } from '../harness';
-import { copiesIn, define, PATIENCE_MS, openSqlSession, startForSql, uniqueName } from '../harness/warm-sql';
+import { copiesIn, define, openSqlSession, PATIENCE_MS, startForSql, uniqueName } from '../harness/warm-sql';
 import {
   built,
   CALL,

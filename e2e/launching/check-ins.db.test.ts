@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { checkIn, resolveJob } from '@flintwheel/api';
 import { playCheckIns, playKit } from '@flintwheel/testing';
-import { engineLock } from '../../apps/job-scheduler/src/engine/postgres/lock';
+import { engineLock } from '../../libs/engine/src/postgres/lock';
 import { eventually, pipeline, startWorld, statesOf } from '../harness/world';
 
 const INTERVAL_MS = 100;

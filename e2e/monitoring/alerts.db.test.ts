@@ -150,7 +150,7 @@ describe('alerts', () => {
     await world.db.checkVerdict.create({
       data: { runId, attemptId: await attemptOf('checked'), ...verdict },
     });
-    await world.db.transactionAudit.create({
+    await world.db.settlement.create({
       data: { attemptId: await attemptOf('txn'), outcome: 'lost', reason: 'Hive transaction 7 was aborted' },
     });
     await world.until(runId, ({ jobs }) =>

@@ -7,7 +7,7 @@ import { startFaultProxy, testSettings } from '@flintwheel/testing';
 import { parse } from 'yaml';
 import { dataQuality } from '../../apps/data-quality/src/service';
 import { heartbeatKeeper } from '../../apps/heartbeat-keeper/src/service';
-import { HiveUser } from '../../apps/heartbeat-keeper/src/test-support/hive-user';
+import { HiveUser } from '../../libs/hive/src/test-support/hive-user';
 import { publish } from '../harness/topics';
 import { eventually, pipeline, startWorld } from '../harness/world';
 import { startReceiver } from '../lineage/receiver';

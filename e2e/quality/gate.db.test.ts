@@ -105,12 +105,12 @@ describe('an attempt with Hive transactions', () => {
     const { id } = await world.run('p');
     const batch = await world.batchOf(id, 'a');
     const { id: attemptId } = await world.db.attempt.findFirstOrThrow();
-    await world.db.transactionAudit.create({ data: { attemptId } });
+    await world.db.settlement.create({ data: { attemptId } });
     return {
       world,
       id,
       batch,
-      audit: (data) => world.db.transactionAudit.update({ where: { attemptId }, data }),
+      audit: (data) => world.db.settlement.update({ where: { attemptId }, data }),
     };
   }
   const lost = { outcome: 'lost', reason: 'Hive transaction 17 was aborted' };

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { checksSchema, runChecks, SESSION_SETTINGS } from '@flintwheel/checks';
 import { createDatabase } from '@flintwheel/database';
 import { readClusters } from '@flintwheel/livy';
+import { SparkError, type SparkSession, SparkSessions } from '@flintwheel/livy-sql';
 import { createLogger, createRuntime } from '@flintwheel/service';
-import { SparkError, type SparkSession, SparkSessions } from '@flintwheel/spark-sessions';
 import { type Product, startProduct } from '../harness';
 
 export let product: Product;

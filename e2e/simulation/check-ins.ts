@@ -1,7 +1,7 @@
 /** A kit's check-ins, and the real listener that hears them in each scheduler. */
 import { isDatabaseOutage } from '@flintwheel/database';
-import { Listener } from '../../apps/job-scheduler/src/check-ins/listener';
-import type { Engine } from '../../apps/job-scheduler/src/engine/engine';
+import { Listener } from '../../libs/engine/src/check-ins/listener';
+import type { Engine } from '../../libs/engine/src/engine';
 import { type Life, POLL } from './life';
 import { LATEST_MS, LIMITS, type World } from './world';
 

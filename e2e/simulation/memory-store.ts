@@ -1,5 +1,5 @@
 /** The engine's queries, on the tables in memory. No run here is made twice, so none can be stale. */
-import type { Store } from '../../apps/job-scheduler/src/engine/store';
+import type { Store } from '../../libs/engine/src/store';
 import { pair, type Tables } from './tables';
 
 const byLane = (select) => ({ live: select('live'), backfill: select('backfill') });
@@ -18,10 +18,16 @@ export function memoryStore(tables: Tables): Store {
   function factsOf({ id }) {
     const seen = tables.observations.get(id);
     const logTail = ['dead', 'killed'].includes(seen?.state) ? (seen.log ?? null) : null;
-    const batch = seen ? { state: seen.state, appId: seen.appId, logTail } : null;
+    const observation = seen ? { state: seen.state, appId: seen.appId, logTail } : null;
     const heard = tables.checkIns.get(id);
     const checkIn = heard ? { state: heard.state, outlived: heard.outlived } : null;
-    return { attemptId: id, batch, checkIn, audit: null, verdict: tables.verdicts.get(id) ?? null };
+    return {
+      attemptId: id,
+      observation,
+      checkIn,
+      transactions: null,
+      verdict: tables.verdicts.get(id) ?? null,
+    };
   }
 
   function load({ attempts = [], jobs = [], runs = [], wholeRuns = [], partitions = [], inbox = [] }) {
@@ -88,7 +94,7 @@ export function memoryStore(tables: Tables): Store {
     });
   }
 
-  function findStartable(depth, fullExecutors) {
+  function findStartable(depth, fullDestinations) {
     const [queued, holders, mutexes, turns] = [[], [], new Set(), new Set()];
     for (const job of tables.jobs.values()) {
       if (job.state === 'queued') queued.push(job);
@@ -99,22 +105,23 @@ export function memoryStore(tables: Tables): Store {
     }
     const isFree = ({ pipeline, name, mutex }) => !mutexes.has(mutex) && !turns.has(pair(pipeline, name));
     const sharesWith = (a) => (b) => a.pool === b.pool && a.lane === b.lane && a.pipeline === b.pipeline;
-    const queuesWith = (a) => (b) => sharesWith(a)(b) && a.executor === b.executor;
+    const queuesWith = (a) => (b) => sharesWith(a)(b) && a.destination === b.destination;
 
     function queueOf(first) {
-      const { pool, lane, pipeline, executor } = first;
+      const { pool, lane, pipeline, destination } = first;
       const turnAt = (place) => tables.turns.get(`${place} ${lane} ${pipeline}`) ?? 0;
       const oldest = queued.filter(queuesWith(first)).filter(isFree).sort(byAge).slice(0, depth);
-      const jobs = oldest.map(({ runId, name, position, mutex }) => ({
+      const jobs = oldest.map(({ runId, name, item, position, mutex }) => ({
         runId,
         name,
+        item,
         position,
         mutex,
         mutexTurn: mutex ? turnAt(`mutex ${mutex}`) : 0,
         lacksInput: lacksInput(runId),
       }));
       const held = holders.filter(sharesWith(first)).length;
-      return { lane, pipeline, executor, held, turn: turnAt(`pool ${pool}`), jobs };
+      return { lane, pipeline, destination, held, turn: turnAt(`pool ${pool}`), jobs };
     }
 
     const firsts = queued.filter((job) => queued.find(queuesWith(job)) === job);
@@ -123,7 +130,7 @@ export function memoryStore(tables: Tables): Store {
       .map((pool) => ({
         pool: { ...pool },
         queues: firsts
-          .filter((job) => job.pool === pool.name && !fullExecutors.includes(job.executor))
+          .filter((job) => job.pool === pool.name && !fullDestinations.includes(job.destination))
           .map(queueOf),
       }));
   }

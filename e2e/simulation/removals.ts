@@ -9,24 +9,23 @@ export interface Removal {
   breaks: string;
 }
 
-const ENGINE = 'apps/job-scheduler/src/engine/decide';
-const EXECUTOR = 'apps/job-scheduler/src/executors/batch';
-const WINDOW = 'apps/job-scheduler/src/executors/launch-window.ts';
-const FOLLOWER = 'apps/state-reconciler/src/batches/follow.ts';
+const ENGINE = 'libs/engine/src/decide';
+const RUNNER = 'libs/runners/livy-batch/src';
+const WINDOW = 'libs/livy/src/launch-window.ts';
+const FOLLOWER = 'libs/engine/src/follow/watch.ts';
 
 /** The numbers are those of docs/reference/guarantees.md. */
 export const REMOVALS: Record<string, Removal> = {
   '1-post-once': {
-    file: `${EXECUTOR}/executor.ts`,
+    file: `${RUNNER}/runner.ts`,
     code: "service.log.warn('a launch is in doubt",
-    instead:
-      "await cluster.livy.submitBatch(await batchRequest(this.context, launch, launch.job)); service.log.warn('",
+    instead: "await cluster.livy.submitBatch(await batchRequest(this.context, launch)); service.log.warn('",
     breaks: 'once',
   },
   '2-address-by-name': {
-    file: FOLLOWER,
-    code: '[batch.name, batch]',
-    instead: '[((livy.nameOfId ??= {})[batch.id] ??= batch.name), batch]',
+    file: `${RUNNER}/batches.ts`,
+    code: "batch.name ?? ''",
+    instead: '((this.livyOf({ cluster }).nameOfId ??= {})[batch.id] ??= batch.name)',
     breaks: 'truthful',
   },
   '3-requeue-only-on-refusal': {
@@ -68,17 +67,17 @@ export const REMOVALS: Record<string, Removal> = {
   '7-store-before-delete': {
     file: FOLLOWER,
     code: 'log: await readLog(watch), at }',
-    instead: 'log: await livy.deleteBatch(batchName), at }',
+    instead: 'log: await watcher.forget(watch), at }',
     breaks: 'not-lost',
   },
   '8-no-second-yarn-attempt': {
-    file: `${EXECUTOR}/batch-request.ts`,
+    file: `${RUNNER}/batch-request.ts`,
     code: "'spark.yarn.maxAppAttempts': '1',",
     instead: '',
     breaks: 'once',
   },
   '8-wait-for-the-application': {
-    file: `${EXECUTOR}/batch-request.ts`,
+    file: `${RUNNER}/batch-request.ts`,
     code: "'spark.standalone.submit.waitAppCompletion': 'true',",
     instead: '',
     breaks: 'truthful',
@@ -89,7 +88,7 @@ export const REMOVALS: Record<string, Removal> = {
     instead: 'false',
     breaks: 'once',
   },
-  gate: { file: `${ENGINE}/gate.ts`, code: 'if (verdict.passed)', instead: 'if (true)', breaks: 'gate' },
+  gate: { file: `${ENGINE}/checks.ts`, code: 'if (verdict.passed)', instead: 'if (true)', breaks: 'gate' },
   inputs: {
     file: `${ENGINE}/create-run.ts`,
     code: 'const { pipeline, params, inputs, paths } = request;',

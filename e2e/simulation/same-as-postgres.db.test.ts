@@ -2,14 +2,10 @@
 import { createDatabase } from '@flintwheel/database';
 import { Definitions } from '@flintwheel/runs';
 import { createTestDatabase } from '@flintwheel/testing';
-import { postgresCheckIns } from '../../apps/job-scheduler/src/check-ins/table';
-import { postgresStore } from '../../apps/job-scheduler/src/engine/postgres/store';
-import { findUnreviewed, hasPoolWithWork } from '../../apps/job-scheduler/src/engine/sweep';
-import {
-  findWatches,
-  storeObservations,
-  unwatch,
-} from '../../apps/state-reconciler/src/batches/observations';
+import { postgresCheckIns } from '../../libs/engine/src/check-ins/table';
+import { findWatches, storeObservations, unwatch } from '../../libs/engine/src/follow/observations';
+import { postgresStore } from '../../libs/engine/src/postgres/store';
+import { findUnreviewed, hasPoolWithWork } from '../../libs/engine/src/sweep';
 import { simulate } from './simulate';
 
 /** As JSON with sorted keys. Rows are sorted too, unless their order is a queue's. */
@@ -39,7 +35,7 @@ function callsOn(db) {
   const connection = db.openDirect();
   const definitions = new Definitions(db);
   const own = {
-    findWatches: (cluster) => findWatches(db, cluster),
+    findWatches: (kind, cluster) => findWatches(db, kind, cluster),
     unwatch: (attemptId) => unwatch(db, attemptId),
     findUnreviewed: (now) => findUnreviewed(db, new Date(now)),
     storeCheckIns: postgresCheckIns(db).store,

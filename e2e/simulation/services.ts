@@ -1,10 +1,12 @@
-/** The real engine, batch executor and batch follower, as replicas that start again whenever they die. */
+/** The real engine, batch runner and watcher, as replicas that start again whenever they die. */
 import { readSettings } from '@flintwheel/service';
-import type { Listener } from '../../apps/job-scheduler/src/check-ins/listener';
-import { Engine } from '../../apps/job-scheduler/src/engine/engine';
-import { BatchExecutor } from '../../apps/job-scheduler/src/executors/batch/executor';
 import { schedulerSettings } from '../../apps/job-scheduler/src/settings';
-import { followBatches } from '../../apps/state-reconciler/src/batches/follow';
+import type { Listener } from '../../libs/engine/src/check-ins/listener';
+import { Engine } from '../../libs/engine/src/engine';
+import { watchWork } from '../../libs/engine/src/follow/watch';
+import { livyBatch } from '../../libs/runners/livy-batch/src';
+import { Batches } from '../../libs/runners/livy-batch/src/batches';
+import { BatchRunner } from '../../libs/runners/livy-batch/src/runner';
 import { startListener } from './check-ins';
 import { Life } from './life';
 import type { Livy } from './livy';
@@ -25,7 +27,6 @@ const SETTINGS = {
   }),
   FLINTWHEEL_POLL_INTERVAL: LIMITS.pollMs,
   FLINTWHEEL_LAUNCH_GRACE: LIMITS.launchGraceMs,
-  FLINTWHEEL_START_LIMIT: LIMITS.startLimitMs,
 };
 
 const TOKENS = {
@@ -33,6 +34,9 @@ const TOKENS = {
   tokenFor: async () => 'token',
   fileSignatureFor: async () => 'signature',
 };
+
+const clientsOf = (clusters: Livy[], life: Life) =>
+  new Map(clusters.map((livy) => [livy.cluster, livy.clientOf(life)]));
 
 function serviceOf(world: World, { runtime }: Life) {
   const FLINTWHEEL_PUBLIC_URL = world.kit ? 'http://flintwheel.invalid' : undefined;
@@ -61,11 +65,10 @@ export function startScheduler(
         if (commits) for (const changes of advanced.written) onCommit(changes, life.name);
         return advanced;
       }),
-    createExecutors(tell) {
-      const context = { service, tokens: TOKENS, reportTopic: 'job-reports' };
-      const clients = new Map(clusters.map((livy) => [livy.cluster, livy.clientOf(life)]));
-      return { batch: new BatchExecutor(context, clients, tell) };
+    kinds: {
+      batch: { ...livyBatch, open: (context) => new BatchRunner(context, clientsOf(clusters, life)) },
     },
+    context: { service, tokens: TOKENS },
   });
   world.schedulers[replica] = {
     life,
@@ -109,8 +112,9 @@ export function startReconciler(world: World, clusters: Livy[], replica: number)
       });
     },
   };
+  const batches = new Batches(service, clientsOf(clusters, life));
   for (const livy of clusters) {
-    const findWatches = () => life.read('reading watches', () => tables.findWatches(livy.cluster));
-    followBatches(service, { ...ledger, findWatches }, livy.cluster, livy.clientOf(life));
+    const findWatches = () => life.read('reading watches', () => tables.findWatches('batch', livy.cluster));
+    watchWork(service, { ...ledger, findWatches }, batches, { ...LIMITS, cluster: livy.cluster });
   }
 }

@@ -1,5 +1,5 @@
 /** Postgres, in memory. `same-as-postgres.db.test.ts` holds every query here to the answers of the real one. */
-import type { Changes } from '../../apps/job-scheduler/src/engine/store';
+import type { Changes } from '../../libs/engine/src/store';
 
 export const pair = (first: string, second: string): string => `${first} ${second}`;
 
@@ -75,16 +75,18 @@ export class Tables {
       patch(this.pipelines, name, { backfillCredit });
   }
 
-  findWatches(cluster: string) {
+  findWatches(kind: string, cluster: string) {
     const own = [...this.watches.keys()].filter((id) => this.attempts.get(id).cluster === cluster);
     const watches = own.map((attemptId) => {
-      const { batchName, runId, postedAt, acceptedAt, endedAt, unknownSince, stop } =
+      const { handle, runId, job, postedAt, acceptedAt, endedAt, unknownSince, stop } =
         this.attempts.get(attemptId);
       const { state = null, seen = false, appId = null } = this.observations.get(attemptId) ?? {};
       return {
-        attemptId,
-        batchName,
+        id: attemptId,
+        handle,
         runId,
+        job,
+        cluster,
         postedAtMs: postedAt.getTime(),
         known: acceptedAt !== null || seen,
         endedAtMs: endedAt?.getTime() ?? null,
@@ -92,25 +94,25 @@ export class Tables {
         stop,
         state,
         appId,
-        sparkUiUrl: null,
+        uiUrl: null,
       };
     });
-    return this.noted('findWatches', [cluster], watches);
+    return this.noted('findWatches', [kind, cluster], watches);
   }
 
   /** Gives the attempts that the engine is told of. */
   storeObservations(observations): string[] {
-    const news = observations.filter(({ attemptId, state, batch, log, at }) => {
+    const news = observations.filter(({ attemptId, state, seen: sighting, log, at }) => {
       const attempt = this.attempts.get(attemptId);
       const before = this.observations.get(attemptId);
       const isOutdated =
         before && (FINAL.includes(before.state) || (!FINAL.includes(state) && before.at > at));
       if (!attempt || isOutdated) return false;
-      const seen = Boolean(before?.seen || batch);
+      const seen = Boolean(before?.seen || sighting.state !== 'missing');
       this.observations.set(attemptId, {
         state,
         seen,
-        appId: batch?.appId ?? before?.appId ?? null,
+        appId: sighting.appId ?? before?.appId ?? null,
         log: log ?? before?.log,
         at,
       });

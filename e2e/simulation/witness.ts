@@ -1,5 +1,5 @@
 /** Reads the engine's commits as a user reads job-states, and plays data-quality. */
-import type { Changes } from '../../apps/job-scheduler/src/engine/store';
+import type { Changes } from '../../libs/engine/src/store';
 import { Livy } from './livy';
 import { publish } from './messages';
 import { TIMEOUT_MS } from './pipelines';
@@ -15,9 +15,7 @@ export class Witness {
     private readonly world: World,
     clusters: string[],
   ) {
-    this.clusters = clusters.map(
-      (name) => new Livy(world, name, (batchName) => this.jobsByBatch.get(batchName)),
-    );
+    this.clusters = clusters.map((name) => new Livy(world, name, (handle) => this.jobsByBatch.get(handle)));
   }
 
   readonly see = (changes: Changes, by: string): void => {
@@ -39,17 +37,17 @@ export class Witness {
   /** Notes each limit that the launch passes, a moment before the product can act on it. */
   private timeLaunch(id: string, hasTimeout: boolean): void {
     const { world } = this;
-    const { batchName, runId, job: name, cluster } = world.tables.attempts.get(id);
+    const { handle, runId, job: name, cluster } = world.tables.attempts.get(id);
     const livy = this.clusters.find((candidate) => candidate.cluster === cluster);
     const job = { run: world.keyOf(runId), job: name };
-    this.jobsByBatch.set(batchName, job);
+    this.jobsByBatch.set(handle, job);
     const after = (ms, type, holds = () => true) =>
       setTimeout(
         () => world.tables.attempts.get(id)?.endedAt === null && holds() && world.record({ type, ...job }),
         ms - 1,
       );
-    after(LIMITS.launchGraceMs, 'doubt', () => !livy.posted.has(batchName));
-    after(LIMITS.startLimitMs, 'doubt', () => !livy.hasApplication(batchName));
+    after(LIMITS.launchGraceMs, 'doubt', () => !livy.posted.has(handle));
+    after(LIMITS.startLimitMs, 'doubt', () => !livy.hasApplication(handle));
     if (hasTimeout) after(TIMEOUT_MS, 'setback');
   }
 

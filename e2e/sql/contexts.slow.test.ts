@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { createServer, request as forward } from 'node:http';
 import { ApiClient, cancelStatement, submitStatement } from '@flintwheel/api';
-import { contextName } from '@flintwheel/spark-sessions';
+import { contextName } from '@flintwheel/livy-sql';
 import { testSettings } from '@flintwheel/testing';
 import { eventually, startProduct } from '../harness';
 import {

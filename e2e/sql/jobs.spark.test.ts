@@ -1,7 +1,7 @@
 import { truncate, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { cancelRun } from '@flintwheel/api';
-import { contextName } from '@flintwheel/spark-sessions';
+import { contextName } from '@flintwheel/livy-sql';
 import { eventually } from '../harness';
 import { sleeping, startForSql, uniqueName } from '../harness/warm-sql';
 import { ended, lib, pipeline, product, rowsOf, start, useProduct } from './jobs/rig';

@@ -1,5 +1,5 @@
 import { startMetastore } from '@flintwheel/testing';
-import { HiveUser } from '../../apps/heartbeat-keeper/src/test-support/hive-user';
+import { HiveUser } from '../../libs/hive/src/test-support/hive-user';
 import { eventually } from '../harness';
 import { startHive4Metastore } from './hive4/start';
 

@@ -9,8 +9,8 @@ import { createDatabase } from '@flintwheel/database';
 import { AttemptTokens } from '@flintwheel/runs';
 import { createLogger, createRuntime, projectRoot } from '@flintwheel/service';
 import { startFaultProxy } from '@flintwheel/testing';
-import { HiveKeeper } from '../../apps/heartbeat-keeper/src/transactions/hive-keeper';
-import { openRegistry } from '../../libs/heartbeat-registry/src/test-support/registry';
+import { HiveKeeper } from '../../libs/hive/src/heartbeats/hive-keeper';
+import { openRegistry } from '../../libs/hive/src/test-support/registry';
 import { eventually, type Product, startProduct } from '../harness';
 import { type Hive, SLOWDOWN, startHive } from './hive';
 import { startRudeRelay } from './relays';
@@ -155,7 +155,7 @@ describe('a lock that is lost', () => {
   ])('is found with no heartbeat, by %s', async (_way, end) => {
     const registry = await openRegistry();
     const runtime = createRuntime(createLogger('test', 'silent'));
-    const keeper = new HiveKeeper(runtime, hive.user.metastore, registry.holdings, registry.audits);
+    const keeper = new HiveKeeper(runtime, hive.user.metastore, registry.holdings, registry.settlements);
     try {
       for (const isLost of [false, true]) {
         const handle = await registry.attempt();
@@ -164,7 +164,7 @@ describe('a lock that is lost', () => {
         if (isLost) await takeAway(lock.id);
         await end(keeper, lock);
         await takeAway(lock.id);
-        const audit = await registry.db.transactionAudit.findUnique({ where: { attemptId: handle } });
+        const audit = await registry.db.settlement.findUnique({ where: { attemptId: handle } });
         expect(audit.reason).toBe(isLost ? `Hive lock ${lock.id} was lost` : null);
       }
     } finally {

@@ -1,9 +1,9 @@
 // Leased sessions, on a real keeper and a real metastore.
 import { randomUUID } from 'node:crypto';
 import { adoptLocks, type ApiClient, listSessions } from '@flintwheel/api';
-import { startFaultProxy } from '@flintwheel/testing';
-import { createPool, metastoreSettings } from '../../apps/heartbeat-keeper/src/metastore/settings';
 import { readSettings } from '@flintwheel/service';
+import { startFaultProxy } from '@flintwheel/testing';
+import { createPool, metastoreSettings } from '../../libs/hive/src/metastore/settings';
 import { eventually, type Product, startProduct } from '../harness';
 import { type Hive, SLOWDOWN, startHive } from './hive';
 import { startHangingRelay, startTlsRelay } from './relays';

@@ -1,5 +1,5 @@
 import { explainPartition, listAwaited, listStale } from '@flintwheel/api';
-import { SparkError, SparkSessions } from '@flintwheel/spark-sessions';
+import { SparkError, SparkSessions } from '@flintwheel/livy-sql';
 import { eventually, pipeline, startWorld } from '../harness/world';
 import { DAILY, external, finishJobs, pause, resume, runsOf, untilQuiet, untilRuns } from './rig';
 

@@ -1,6 +1,6 @@
 import { deletePipeline, listSkippedTicks } from '@flintwheel/api';
-import { lockEngine } from '../../apps/job-scheduler/src/engine/postgres/lock';
 import { hold } from '../../apps/job-scheduler/src/triggers/held-requests';
+import { lockEngine } from '../../libs/engine/src/postgres/lock';
 import { eventually, pipeline, startWorld } from '../harness/world';
 import { finishJobs, pause, resume, runsOf, untilQuiet, untilRuns } from './rig';
 

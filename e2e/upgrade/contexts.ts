@@ -1,5 +1,5 @@
 import { clustersOf, LivyClient } from '@flintwheel/livy';
-import { contextName } from '@flintwheel/spark-sessions';
+import { contextName } from '@flintwheel/livy-sql';
 import { testSettings } from '@flintwheel/testing';
 import { Client } from 'pg';
 

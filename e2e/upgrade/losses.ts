@@ -36,3 +36,15 @@ export function lossesIn(place: string, before: unknown, after: unknown): string
 /** Without the members of these names, at any depth. */
 export const without = (value: unknown, names: string[]): unknown =>
   JSON.parse(JSON.stringify(value, (key, member) => (names.includes(key) ? undefined : member)));
+
+export const renamed = (tables: Rows, names: Record<string, Record<string, string>>): Rows =>
+  Object.fromEntries(
+    Object.entries(tables).map(([table, rows]) => [
+      table,
+      rows.map((row) =>
+        Object.fromEntries(
+          Object.entries(row).map(([column, value]) => [names[table]?.[column] ?? column, value]),
+        ),
+      ),
+    ]),
+  );

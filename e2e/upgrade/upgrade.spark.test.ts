@@ -1,14 +1,14 @@
 // Opens what each release stored, as its own build recorded it. The tests of one release follow on from
 // one another, as the steps of an upgrade do.
-import { readMigrations } from '@flintwheel/database';
-import type { RunSummary, RunView } from '@flintwheel/api';
-import { playKit, type ScriptedBatch } from '@flintwheel/testing';
 import { createHash } from 'node:crypto';
+import type { RunSummary, RunView } from '@flintwheel/api';
+import { readMigrations } from '@flintwheel/database';
+import { playKit, type ScriptedBatch } from '@flintwheel/testing';
 import { eventually } from '../harness';
 import { readTopic } from '../harness/topics';
 import { releases } from './fixture';
 import { type Installation, restore } from './installation';
-import { lossesIn, readRows, without } from './losses';
+import { lossesIn, readRows, renamed, without } from './losses';
 import { loadScript } from './recording/pipelines';
 
 /** A busy machine can take minutes to start Spark. */
@@ -30,6 +30,9 @@ const ENDING_BY_THEMSELVES = {
 const CONVERTED = [
   'signing_keys', // "serves the attempts that have the release's kit"
 ];
+
+/** Columns that a migration has renamed. Their values must still be the same. */
+const RENAMED = { attempts: { batch_name: 'handle' }, jobs: { executor: 'destination' } };
 
 describe.each(releases())('an installation of release %s', (release) => {
   let old: Installation;
@@ -96,7 +99,7 @@ describe.each(releases())('an installation of release %s', (release) => {
   step('keeps every value of every row through `migrate`', async () => {
     const before = await readRows(old.db);
     expect(await old.product.cli('migrate')).toMatchObject({ code: 0 });
-    expect(lossesIn('', without(before, CONVERTED), await readRows(old.db))).toEqual([]);
+    expect(lossesIn('', without(renamed(before, RENAMED), CONVERTED), await readRows(old.db))).toEqual([]);
   });
 
   step('is shown by the API as the release showed it', async () => {

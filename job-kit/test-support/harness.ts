@@ -9,8 +9,8 @@ import { newAttemptToken } from '@flintwheel/events';
 import { isFinalState, LivyClient, readClusters } from '@flintwheel/livy';
 import { testSettings } from '@flintwheel/testing';
 import { eventually } from '@flintwheel/testing/product';
-import { wrapWithKit } from '../../apps/job-scheduler/src/executors/batch/job-kit';
 import { buildClassArchive } from '../../libs/local-stack/src/install/class-archive';
+import { wrapWithKit } from '../../libs/runners/livy-batch/src/job-kit';
 import { startTopic } from './report-topic';
 import { startApi } from './stand-in-api';
 

@@ -1,8 +1,8 @@
 import { qualityJudged } from '@flintwheel/events';
+import { SparkError } from '@flintwheel/livy-sql';
 import { Causes, Definitions } from '@flintwheel/runs';
-import { SparkError } from '@flintwheel/spark-sessions';
 import { eventually } from '@flintwheel/testing/product';
-import { Claims } from './claims';
+import { Assignments } from './assignments';
 import { createRig, never, scriptedSpark } from './test-support/rig';
 
 const checksOf = (table, min = 1) => ({ checks: [{ table, rules: [{ rowCount: { min } }] }] });
@@ -36,18 +36,21 @@ test('three replicas give each round one verdict and one event', async () => {
   expect(spark.sessions).toHaveLength(30);
 });
 
-test("a pipeline's backlog of checks lets another's through, and a claim from a clock ahead expires", async () => {
-  const claims = new Claims(rig.db);
+test("a pipeline's backlog of checks lets another's through, and an assignment from a clock ahead expires", async () => {
+  const assignments = new Assignments(rig.db);
   const backlog = [];
   for (let made = 0; made < 4; made++) backlog.push(await rig.makeDue('slow'));
-  const running = await claims.take([], 1);
+  const running = await assignments.take([], 1);
   const single = await rig.makeDue('quick');
-  const taken = async (places) => (await claims.take(running, places)).map(({ runId }) => runId);
+  const taken = async (places) => (await assignments.take(running, places)).map(({ runId }) => runId);
   expect(await taken(2)).toEqual([single.runId]);
 
   expect(await taken(4)).toHaveLength(3);
   const expiresAt = new Date(Date.now() + 3_600_000);
-  await rig.db.checkClaim.updateMany({ where: { attemptId: backlog[3].attemptId }, data: { expiresAt } });
+  await rig.db.checkAssignment.updateMany({
+    where: { attemptId: backlog[3].attemptId },
+    data: { expiresAt },
+  });
   expect(await taken(4)).toEqual([backlog[3].runId]);
 });
 
@@ -124,7 +127,7 @@ test('a cluster that is full holds up no other, and its rounds follow as room is
   await eventually('the cluster to fill', () => spark.sessions.length === 2);
   const third = await rig.makeDue('quick');
   await (await rig.makeDue('quick', { cluster: 'east' })).verdict();
-  expect(await third.claim()).toBeNull();
+  expect(await third.assignment()).toBeNull();
   await first.update({ state: 'cancelled' });
   await third.verdict();
 });
@@ -150,7 +153,7 @@ test('a lost context and an outage give no verdict, and their cause is kept', as
   rig.startGate(scriptedSpark(() => (faults.length > 0 ? Promise.reject(faults.shift()) : 5)));
   const job = await rig.makeDue('quick');
   expect(await job.verdict()).toMatchObject({ passed: true });
-  expect(await job.claim()).toMatchObject({ tries: 3, setbacks: 1, interruption: 'Livy is away.' });
+  expect(await job.assignment()).toMatchObject({ tries: 3, setbacks: 1, interruption: 'Livy is away.' });
 });
 
 test("the job's reason tells why its checks were interrupted", async () => {
@@ -214,14 +217,14 @@ test('a replica that stops hands its rounds on, and so in time does one that die
   await eventually('both to start', () => stuck.sessions.length === 2);
   await first.stop();
   const where = { attemptId: orphan.attemptId };
-  await rig.db.checkClaim.updateMany({
+  await rig.db.checkAssignment.updateMany({
     where,
     data: { holder: orphan.runId, expiresAt: new Date(Date.now() + 170_000) },
   });
 
   rig.startGate(scriptedSpark());
   await handedOn.verdict();
-  expect(await orphan.claim()).toMatchObject({ tries: 1 });
-  await rig.db.checkClaim.updateMany({ where, data: { expiresAt: new Date(0) } });
+  expect(await orphan.assignment()).toMatchObject({ tries: 1 });
+  await rig.db.checkAssignment.updateMany({ where, data: { expiresAt: new Date(0) } });
   await orphan.verdict();
 });

@@ -4,7 +4,7 @@
 import { OutageError, Setback } from '@flintwheel/checks';
 import { type Database, loopWhileWork, Prisma, storableText } from '@flintwheel/database';
 import { describeError, type Loop, type Runtime } from '@flintwheel/service';
-import { Claims, keyOf, type Round } from './claims';
+import { Assignments, keyOf, type Round } from './assignments';
 import { settleHistory } from './history';
 import { Judge } from './judge';
 import type { Spark } from './run-on-spark';
@@ -31,7 +31,7 @@ interface Running {
 
 export class Gate {
   private readonly running = new Map<string, Running>();
-  private readonly claims: Claims;
+  private readonly assignments: Assignments;
   private readonly judge: Judge;
   private readonly sweeping: Loop;
 
@@ -41,7 +41,7 @@ export class Gate {
     spark: Spark,
     private readonly options: GateOptions,
   ) {
-    this.claims = new Claims(db);
+    this.assignments = new Assignments(db);
     this.judge = new Judge(runtime, db, spark, options.publicUrl);
     runtime.onStop(() => this.stopAll());
     this.sweeping = loopWhileWork(
@@ -54,10 +54,10 @@ export class Gate {
       },
       () => this.startDue(),
     );
-    runtime.loop('renewing claims on checks', RENEW_INTERVAL_MS, () => this.stopUnwanted());
+    runtime.loop('renewing assignments on checks', RENEW_INTERVAL_MS, () => this.stopUnwanted());
     runtime.loop('tidying after checks', TIDY_INTERVAL_MS, async () => {
       await settleHistory(db);
-      await this.claims.forgetFinished();
+      await this.assignments.forgetFinished();
     });
   }
 
@@ -70,7 +70,7 @@ export class Gate {
   }
 
   private async startDue(): Promise<void> {
-    for (const round of await this.claims.take(this.rounds, this.options.roundsPerCluster)) {
+    for (const round of await this.assignments.take(this.rounds, this.options.roundsPerCluster)) {
       const stop = new AbortController();
       const ended = this.tryRound(round, stop.signal).finally(() => {
         this.running.delete(keyOf(round));
@@ -83,7 +83,7 @@ export class Gate {
   private async stopUnwanted(): Promise<void> {
     const before = [...this.running];
     if (before.length === 0) return;
-    const wanted = await this.claims.renew(this.rounds);
+    const wanted = await this.assignments.renew(this.rounds);
     for (const [key, { stop }] of before) if (!wanted.has(key)) stop.abort();
   }
 
@@ -111,8 +111,8 @@ export class Gate {
       const pauseMs =
         cause === null ? 0 : Math.min(FIRST_RETRY_MS * 2 ** (round.tries - 1), LONGEST_RETRY_MS);
       const setbacks = round.setbacks + Number(error instanceof Setback);
-      // Failing that, the claim expires.
-      await this.claims
+      // Failing that, the assignment expires.
+      await this.assignments
         .giveBack({ ...round, setbacks }, pauseMs, cause)
         .catch((failure: unknown) => health.blame(failure));
     }

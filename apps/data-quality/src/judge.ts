@@ -4,7 +4,7 @@ import { type Params, renderChecks, RenderError } from '@flintwheel/pipeline';
 import { AttemptTokens, Definitions, loadScope } from '@flintwheel/runs';
 import type { Runtime } from '@flintwheel/service';
 import { SqlTextError } from '@flintwheel/sql';
-import type { Round } from './claims';
+import type { Round } from './assignments';
 import { type Point, pointOf, readHistory } from './history';
 import { ranJob } from './ran-job';
 import { type CheckRequest, runOnSpark, type Spark } from './run-on-spark';

@@ -52,9 +52,10 @@ function ranBatch({ definition, scope, files, filesUrl, appId }: Launched, job: 
 }
 
 /** Throws RenderError or SqlTextError. */
-export function ranJob(launched: Launched): { job: RanJob; secrecy?: Secrecy } {
+export function ranJob(launched: Launched): { job?: RanJob; secrecy?: Secrecy } {
   const { definition, job, scope } = launched;
   if (job.kind === 'batch') return { job: ranBatch(launched, job) };
+  if (job.kind !== 'sql') return {};
   const { sql, conf: marked, values, marks } = renderSql(definition, job, scope);
   const { conf, secrecy } = marks.fill([], marked, scope.secret);
   const statements = prepareScript(sql, values).map((statement) => statement.sql);

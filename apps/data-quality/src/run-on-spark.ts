@@ -11,8 +11,8 @@ import {
   type WithSession,
 } from '@flintwheel/checks';
 import { storableText } from '@flintwheel/database';
+import { SparkError, type SparkSession, type SparkSessions, type Target } from '@flintwheel/livy-sql';
 import type { Runtime } from '@flintwheel/service';
-import { SparkError, type SparkSession, type SparkSessions, type Target } from '@flintwheel/spark-sessions';
 import type { Secrecy } from '@flintwheel/sql';
 
 /** The longest answer is a table's list of columns. */

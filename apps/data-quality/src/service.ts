@@ -2,6 +2,7 @@ import { guardApi } from '@flintwheel/access';
 import { announcePresence, databaseSettings, openDatabase } from '@flintwheel/database';
 import { jobStateEvent } from '@flintwheel/events';
 import { clustersOf, watchClusters } from '@flintwheel/livy';
+import { SparkSessions } from '@flintwheel/livy-sql';
 import { Bus, decodeEvent, kafkaSettings, startConsumer, watchKafka } from '@flintwheel/messaging';
 import {
   combinedSetting,
@@ -10,7 +11,6 @@ import {
   type ServiceDefinition,
   wholeNumberSetting,
 } from '@flintwheel/service';
-import { SparkSessions } from '@flintwheel/spark-sessions';
 import { Gate } from './gate';
 import { exposeMetrics } from './metrics';
 import { serveChecks } from './routes';

@@ -2,7 +2,7 @@ import type { Database } from '@flintwheel/database';
 import { envelope, type QualityJudged } from '@flintwheel/events';
 import { enqueue } from '@flintwheel/messaging';
 import type { Runtime } from '@flintwheel/service';
-import { keyOf, type Round } from './claims';
+import { keyOf, type Round } from './assignments';
 import type { Judged } from './judge';
 import { countVerdict } from './metrics';
 

@@ -1,6 +1,6 @@
 import { guardApi } from '@flintwheel/access';
 import { announcePresence, type Database, openDatabase } from '@flintwheel/database';
-import { Audits, Holdings, type Session, Sessions } from '@flintwheel/heartbeat-registry';
+import { Holdings, type Session, Sessions, Settlements } from '@flintwheel/hive';
 import type { Service } from '@flintwheel/service';
 import { Routes } from './sessions/endpoints';
 import { SessionTask } from './sessions/session-task';
@@ -13,7 +13,7 @@ export interface Keeper {
   db: Database;
   sessions: Sessions;
   holdings: Holdings;
-  audits: Audits;
+  settlements: Settlements;
   routes: Routes;
   /** Each adds its members to the reply of `GET /v1/sessions/{handle}`. */
   describers: ((session: Session) => Promise<object>)[];
@@ -44,7 +44,7 @@ export function createKeeper(service: Service<typeof keeperSettings>): Keeper {
     db,
     sessions,
     holdings: new Holdings(db),
-    audits: new Audits(db),
+    settlements: new Settlements(db),
     routes: new Routes(service.api, sessions),
     describers: [],
     sparkReleases,

@@ -1,18 +1,18 @@
 import type { Database } from '@flintwheel/database';
+import type { Beater } from '@flintwheel/hive/keeping';
 import type { Metrics, Runtime } from '@flintwheel/service';
 import type { Keeper } from './keeper';
-import type { Beater } from './transactions/beater';
 
 const LIVE_CONTEXT_STATES = ['requested', 'starting', 'ready'];
 
-export function countLosses({ service, holdings, audits }: Keeper): void {
+export function countLosses({ service, holdings, settlements }: Keeper): void {
   const lost = service.metrics.counter(
     'flintwheel_hive_transactions_lost_total',
     'Transactions that this replica found aborted under a live session, or left open by a job that succeeded.',
     ['fate'],
   );
   for (const fate of ['aborted', 'left open']) lost.add({ fate }, 0);
-  holdings.onLoss = audits.onLoss = (fate, count) => lost.add({ fate }, count);
+  holdings.onLoss = settlements.onLoss = (fate, count) => lost.add({ fate }, count);
 }
 
 /** From memory, like the beats themselves, so these are there while Postgres is down. */

@@ -1,9 +1,9 @@
 import { databaseSettings } from '@flintwheel/database';
+import { metastoreSettings } from '@flintwheel/hive/keeping';
 import { clustersOf } from '@flintwheel/livy';
+import { contextSettings } from '@flintwheel/livy-sql/keeping';
 import { kafkaSettings } from '@flintwheel/messaging';
 import { combinedSetting, durationSetting } from '@flintwheel/service';
-import { contextSettings } from './contexts/settings';
-import { metastoreSettings } from './metastore/settings';
 
 export const keeperSettings = {
   ...databaseSettings,

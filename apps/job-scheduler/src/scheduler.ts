@@ -1,13 +1,11 @@
 import { type Database, openDatabase } from '@flintwheel/database';
+import { Carrier, Engine, type EngineEvent } from '@flintwheel/engine';
 import type { ClusterConfig } from '@flintwheel/livy';
+import { SparkSessions } from '@flintwheel/livy-sql';
 import { Bus } from '@flintwheel/messaging';
+import { RUNNERS } from '@flintwheel/runners';
 import { AttemptTokens, Definitions, RunViews } from '@flintwheel/runs';
 import type { Service } from '@flintwheel/service';
-import { SparkSessions } from '@flintwheel/spark-sessions';
-import { Engine } from './engine/engine';
-import type { EngineEvent } from './engine/events';
-import { BatchExecutor } from './executors/batch/executor';
-import { SqlExecutor } from './executors/sql/executor';
 import { RestoreGuard } from './restores/guard';
 import { guardedTransactions } from './restores/transactions';
 import type { schedulerSettings } from './settings';
@@ -46,15 +44,15 @@ export function createScheduler(service: Scheduler['service']): Scheduler {
     newId: restores.newId,
     onTimerSet: () => timers.wake(),
     reportGraceMs: settings.FLINTWHEEL_REPORT_GRACE,
-    createExecutors(tell) {
-      const batch = new BatchExecutor(
-        { service, db, tokens, reportTopic: bus.prefixed('job-reports') },
-        livies,
+    kinds: RUNNERS,
+    context: { service, db, definitions, tokens },
+    openCarrier: (runners, tell) =>
+      new Carrier(service, db, {
+        runners,
         tell,
-      );
-      const mayAdopt = async () => (await restores.findHold()) === null;
-      return { batch, sql: new SqlExecutor({ service, db, definitions, spark }, tell, mayAdopt) };
-    },
+        pollMs: settings.FLINTWHEEL_POLL_INTERVAL,
+        mayAdopt: async () => (await restores.findHold()) === null,
+      }),
   });
   const timers: Timers = new Timers(service, db, settings.FLINTWHEEL_POLL_INTERVAL);
   timers.beforeFiring = () => restores.refuseWhileHeld();

@@ -1,9 +1,9 @@
 import { databaseSettings } from '@flintwheel/database';
 import { clustersOf } from '@flintwheel/livy';
+import { readJobKafkaUser } from '@flintwheel/livy-batch';
 import { kafkaSettings } from '@flintwheel/messaging';
 import { combinedSetting, durationSetting, httpUrlSetting } from '@flintwheel/service';
 import { z } from 'zod';
-import { readJobKafkaUser } from './executors/batch/job-kafka';
 
 export const schedulerSettings = {
   ...databaseSettings,

@@ -1,15 +1,15 @@
 import { guardApi } from '@flintwheel/access';
 import { announcePresence, openDatabase } from '@flintwheel/database';
-import { LivyClient, watchClusters } from '@flintwheel/livy';
+import { postgresLedger, watchWork } from '@flintwheel/engine';
+import { watchClusters } from '@flintwheel/livy';
 import { Bus, startRelay, watchKafka } from '@flintwheel/messaging';
+import { RUNNERS } from '@flintwheel/runners';
 import { Definitions } from '@flintwheel/runs';
 import type { ServiceDefinition } from '@flintwheel/service';
 import { deliverAlerts } from './alerts/deliver';
-import { followBatches } from './batches/follow';
-import { postgresLedger } from './batches/ledger';
 import { sendLineage } from './lineage';
 import { exposeMetrics } from './metrics';
-import { pruneHistory } from './retention/prune';
+import { pruneHistory } from './retention';
 import { reconcilerSettings } from './settings';
 
 export const stateReconciler: ServiceDefinition<typeof reconcilerSettings> = {
@@ -26,8 +26,20 @@ export const stateReconciler: ServiceDefinition<typeof reconcilerSettings> = {
     watchKafka(service, bus);
     watchClusters(service, settings.clusters);
     startRelay(service, db, settings.DATABASE_URL, bus, settings.FLINTWHEEL_RELAY_WAKE);
-    for (const [name, cluster] of settings.clusters)
-      followBatches(service, postgresLedger(service, db, definitions, name), name, new LivyClient(cluster));
+    const limits = {
+      pollMs: settings.FLINTWHEEL_POLL_INTERVAL,
+      launchGraceMs: settings.FLINTWHEEL_LAUNCH_GRACE,
+      startLimitMs: settings.FLINTWHEEL_START_LIMIT,
+    };
+    for (const [kind, runner] of Object.entries(RUNNERS)) {
+      const watcher = runner.watch?.(service);
+      if (!watcher) continue;
+      for (const cluster of settings.clusters.keys())
+        watchWork(service, postgresLedger(service, db, definitions, kind, cluster), watcher, {
+          cluster,
+          ...limits,
+        });
+    }
     deliverAlerts(service, db, definitions);
     sendLineage(service, db, definitions, bus);
     pruneHistory(service, db, bus);

@@ -2,7 +2,7 @@
 // Add to the scene, and keep its names: one test plays on the recordings of all releases.
 import type { RunSummary, RunView } from '@flintwheel/api';
 import type { Client } from 'pg';
-import { HiveUser } from '../../../apps/heartbeat-keeper/src/test-support/hive-user';
+import { HiveUser } from '../../../libs/hive/src/test-support/hive-user';
 import type { Story } from '../fixture';
 import { loadScript, others, runRequested, sales } from './pipelines';
 import type { Stage } from './stage';
@@ -56,10 +56,10 @@ export class Scene {
   async stop(): Promise<void> {
     const { product, reporter, livy, nowhere } = this.stage;
     const batchOf = async (run: string) => {
-      const { rows } = await this.db.query('SELECT batch_name FROM attempts WHERE run_id = $1', [
+      const { rows } = await this.db.query('SELECT handle FROM attempts WHERE run_id = $1', [
         this.story.runs[run],
       ]);
-      return livy.batch(rows[0].batch_name)!;
+      return livy.batch(rows[0].handle)!;
     };
     await product.service('job-scheduler').stop();
 

@@ -1,7 +1,7 @@
 import { claimAttempt } from '@flintwheel/api';
 import type { Database } from '@flintwheel/database';
 import { AttemptTokens, isTicket } from '@flintwheel/runs';
-import { type Gate, type OidcSettings, type Runtime, TOKEN_PREFIX } from '@flintwheel/service';
+import { type Authenticator, type OidcSettings, type Runtime, TOKEN_PREFIX } from '@flintwheel/service';
 import { NamedTokens } from './named-tokens';
 import { OidcTokens } from './oidc-tokens';
 import { Recorder } from './recorder';
@@ -9,16 +9,16 @@ import { Recorder } from './recorder';
 /** Each kind of token has its own shape, so that none is looked up where it cannot be. */
 const JSON_WEB_TOKEN = /^[\w-]+\.[\w-]+\.[\w-]*$/;
 
-/** Lets named, OIDC and attempts' tokens through a service's gate, and keeps the record of calls. */
+/** Lets named, OIDC and attempts' tokens through a service's authenticator, and keeps the record of calls. */
 export function guardApi(
-  service: Runtime & { gate: Gate; settings: { oidc?: OidcSettings } },
+  service: Runtime & { authenticator: Authenticator; settings: { oidc?: OidcSettings } },
   db: Database,
 ): void {
   const attempts = new AttemptTokens(db);
   const named = new NamedTokens(service, db);
   const oidc = service.settings.oidc && new OidcTokens(service, service.settings.oidc);
   const recorder = new Recorder(service, db);
-  service.gate.guard = {
+  service.authenticator.guard = {
     opensAttempt: async (token, attemptId, endpoint) =>
       isTicket(token)
         ? endpoint === claimAttempt && attempts.opensClaim(token, attemptId)

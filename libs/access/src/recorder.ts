@@ -34,7 +34,7 @@ export class Recorder {
 
     const { method, path, socket } = request;
     const call = { at, caller: who?.name, via: who?.via, role, address: socket.remoteAddress, method };
-    // The body is read after the gate.
+    // The body is read after the authenticator.
     const entry = () => ({
       ...call,
       path: factOf(path, secrets.scrub),

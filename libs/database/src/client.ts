@@ -3,12 +3,12 @@ import { type Runtime, watchDependency } from '@flintwheel/service';
 import { PrismaPg } from '@prisma/adapter-pg';
 import { Pool } from 'pg';
 import { databaseUrlSetting } from './connection-settings';
+import { SharedSessionError, startConnection } from './connection-start';
 import { DirectConnection } from './direct';
 import { isDatabaseOutage, isSlowStatement } from './errors';
 import { type Prisma, PrismaClient } from './generated/client';
 import { CONNECT_TIMEOUT_MS, QUERY_TIMEOUT_MS, SERVICE_SETTINGS, serviceConfig } from './pg-config';
 import { checkSchemaOnConnect, SchemaError } from './schema-check';
-import { beginSession, SharedSessionError } from './session';
 
 // Prisma's query compiler is WebAssembly. Optimising it costs 85 MB and more time than it ever saves.
 setFlagsFromString('--no-wasm-dynamic-tiering');
@@ -37,7 +37,7 @@ function createPool(url: string, latest: Database['server']): Pool {
     idleTimeoutMillis: IDLE_CONNECTION_MS,
     // eslint-disable-next-line @typescript-eslint/no-misused-promises -- The pool awaits it, which its types do not say.
     async onConnect(client) {
-      const { isPooled, server } = await beginSession(client, SERVICE_SETTINGS);
+      const { isPooled, server } = await startConnection(client, SERVICE_SETTINGS);
       latest.identity = server;
       pool.options.idleTimeoutMillis = isPooled ? IDLE_POOLED_CONNECTION_MS : IDLE_CONNECTION_MS;
       await checkSchemaOnConnect(client);

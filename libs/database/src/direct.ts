@@ -3,10 +3,10 @@
  * prepared, and those sent in one turn of the event loop share a round trip.
  */
 import { Client, DatabaseError } from 'pg';
+import { SharedSessionError, startConnection } from './connection-start';
 import type { Prisma } from './generated/client';
 import { SERVICE_SETTINGS, serviceConfig } from './pg-config';
 import { checkSchemaOnConnect, SchemaError } from './schema-check';
-import { beginSession, SharedSessionError } from './session';
 
 /** A plan outlives the table's being small, so only lookups by index will do. */
 const PLAN_ONCE = { plan_cache_mode: 'force_generic_plan', enable_seqscan: 'off', enable_bitmapscan: 'off' };
@@ -82,7 +82,7 @@ export class DirectConnection {
       .on('error', forget)
       .on('end', forget)
       .connect()
-      .then(() => beginSession(client, { ...SERVICE_SETTINGS, ...PLAN_ONCE }))
+      .then(() => startConnection(client, { ...SERVICE_SETTINGS, ...PLAN_ONCE }))
       .then(() => checkSchemaOnConnect(client))
       .then(
         () => client,

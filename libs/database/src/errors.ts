@@ -1,5 +1,5 @@
+import { ReadOnlyError, SharedSessionError } from './connection-start';
 import { SchemaError } from './schema-check';
-import { ReadOnlyError, SharedSessionError } from './session';
 
 interface DatabaseErrorShape {
   code?: string;

@@ -1,9 +1,11 @@
 export { createDatabase, type Database, databaseSettings, openDatabase, type Queryable } from './client';
+export { deleteSome, LARGE_ROWS_AT_ONCE, ROWS_AT_ONCE } from './delete-some';
 export type { DirectConnection, DirectTransaction } from './direct';
 export { isDatabaseOutage, isRefusedValue, storableText } from './errors';
 export * from './generated/client';
 export { captureInserts } from './inserts';
 export * from './installation';
+export { columnOf, fromJsonRows, toJsonRows } from './json-rows';
 export { Lease } from './lease';
 export * from './presence';
 export { listen } from './listen';

@@ -1,7 +1,7 @@
 import type { Runtime } from '@flintwheel/service';
 import { Client, type ClientConfig, escapeIdentifier } from 'pg';
+import { startConnection } from './connection-start';
 import { SERVICE_SETTINGS, serviceConfig, type SessionSettings } from './pg-config';
-import { beginSession } from './session';
 
 /** A listener sends nothing by itself, and would never learn that its server is gone or demoted. */
 const ASK_EVERY_MS = 15_000;
@@ -33,7 +33,7 @@ export async function whileConnected(
   stopping.addEventListener('abort', close);
   try {
     await client.connect();
-    await beginSession(client, settings);
+    await startConnection(client, settings);
     await use(client);
     await ended;
   } catch (error) {

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { projectRoot } from '@flintwheel/service';
 import { Client } from 'pg';
+import { startConnection } from './connection-start';
 import { clientConfig, COMMON_SETTINGS } from './pg-config';
 import { APPLIED_MIGRATIONS, refuseNewerSchema } from './schema-check';
-import { beginSession } from './session';
 
 // The lock and the table are those of `prisma migrate deploy`, so either tool can follow the other.
 const PRISMA_MIGRATION_LOCK = 72707369;
@@ -41,7 +41,7 @@ async function connect(databaseUrl: string, isSecond = false): Promise<Client> {
   const client = new Client(clientConfig(databaseUrl));
   await client.connect();
   try {
-    const { isPooled } = await beginSession(client, COMMON_SETTINGS);
+    const { isPooled } = await startConnection(client, COMMON_SETTINGS);
     if (isPooled && !isSecond) await (await connect(databaseUrl, true)).end();
     return client;
   } catch (error) {

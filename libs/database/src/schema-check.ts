@@ -12,6 +12,7 @@ export const KNOWN_MIGRATIONS = [
   '0007_context_settings_additive',
   '0008_installation_additive',
   '0009_attention_and_retention_additive',
+  '0010_runners',
 ];
 
 const HAS_HISTORY = "SELECT to_regclass('_prisma_migrations') IS NOT NULL AS present";

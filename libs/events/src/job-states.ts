@@ -10,6 +10,8 @@ const runChange = z.object({
   params: z.record(z.string(), z.string()),
   state: z.string(),
   reason: z.string().nullable(),
+  /** What kind of reason it is, for a program. */
+  reasonCode: z.string().optional(),
 });
 
 export const runStateChanged = cloudEvent('flintwheel.run.state-changed', runChange);

@@ -4,6 +4,7 @@ export { clustersOf, readClusters } from './clusters';
 export { Credentials, type ClusterConfig } from './config';
 export { contextSettingProblem, isReadAtStart, SECRET_TAG } from './context-conf';
 export { ClusterConfigError, LivyError } from './errors';
+export { LaunchWindow } from './launch-window';
 export { isFinalState } from './protocol';
 export type {
   Batch,

@@ -6,7 +6,7 @@ import type { Consumer as KafkaConsumer, EachBatchPayload } from 'kafkajs';
 import { UNREADABLE_HEADER, UNREADABLE_REASON } from './codecs';
 import { replayRequested, storeDeadLetter } from './dead-letters';
 import { type Bus, PARTITIONS_PER_TOPIC } from './kafka';
-import { claimTopics } from './ownership';
+import { ownTopics } from './ownership';
 import { canNeverBeHandled, type Message, type Subscription, type TopicStart } from './subscription';
 import { TopicBinding } from './topic-binding';
 
@@ -157,7 +157,7 @@ export function startConsumer(
     });
     try {
       await bus.ensureTopics();
-      await claimTopics(runtime, db, bus);
+      await ownTopics(runtime, db, bus);
       await consumer.connect();
       await consumer.subscribe({ topics, fromBeginning: subscription.startAt !== 'newest' });
       await binding.bind(topics);

@@ -1,4 +1,11 @@
-import { type Database, type DeadLetter, storableText } from '@flintwheel/database';
+import {
+  type Database,
+  type DeadLetter,
+  deleteSome,
+  LARGE_ROWS_AT_ONCE,
+  Prisma,
+  storableText,
+} from '@flintwheel/database';
 import { describeError, Refusal } from '@flintwheel/service';
 import { UNREADABLE_REASON } from './codecs';
 import { canNeverBeHandled, MAX_MESSAGE_BYTES, type Message, type Subscription } from './subscription';
@@ -106,3 +113,6 @@ export async function replayRequested(db: Database, subscription: Subscription):
     }
   }
 }
+
+export const pruneDeadLetters = (db: Database, before: Date): Promise<number> =>
+  deleteSome(db, 'dead_letters', Prisma.sql`created_at < ${before}`, LARGE_ROWS_AT_ONCE);

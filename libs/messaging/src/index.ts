@@ -3,12 +3,13 @@ export {
   dropDeadLetter,
   findDeadLetter,
   listDeadLetters,
+  pruneDeadLetters,
   requestReplay,
   storeDeadLetter,
 } from './dead-letters';
-export { Bus, kafkaSettings } from './kafka';
+export { Bus, kafkaSettings, topicName } from './kafka';
 export { enqueue, type OutgoingEvent, toOutboxRow } from './outbox';
-export { claimTopics, isSameInstallation } from './ownership';
+export { ownTopics, isSameInstallation } from './ownership';
 export { startRelay } from './relay';
 export {
   canNeverBeHandled,

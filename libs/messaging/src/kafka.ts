@@ -49,6 +49,8 @@ const socketWithoutDelay: ISocketFactory = ({ host, port, ssl, onConnect }) => {
   return socket.setNoDelay(true).setKeepAlive(true, 60_000);
 };
 
+export const topicName = (prefix: string, name: Topic | (string & {})): string => `${prefix}.${name}`;
+
 /** A service's Kafka cluster, and the names of Flintwheel's topics on it. */
 export class Bus {
   readonly kafka: Kafka;
@@ -76,7 +78,7 @@ export class Bus {
 
   /** The full name of a topic or consumer group. */
   prefixed(name: Topic | (string & {})): string {
-    return `${this.prefix}.${name}`;
+    return topicName(this.prefix, name);
   }
 
   async withAdmin<Result>(use: (admin: Admin) => Promise<Result>): Promise<Result> {

@@ -1,5 +1,5 @@
 /** The topics of one prefix belong to one installation. Another would take half of its triggers and reports. */
-import { type Database, type Identity, identify } from '@flintwheel/database';
+import { type Database, identify, type Identity } from '@flintwheel/database';
 import { TOPICS } from '@flintwheel/events';
 import type { Runtime } from '@flintwheel/service';
 import { z } from 'zod';
@@ -14,36 +14,36 @@ const UNNAMED = 'unnamed';
 const owner = z.object({ name: z.string(), origin: z.string() });
 type Owner = z.infer<typeof owner>;
 
-type Claimant = Runtime & { settings?: object & { FLINTWHEEL_TAKE_OVER_FROM?: string } };
+type Installation = Runtime & { settings?: object & { FLINTWHEEL_TAKE_OVER_FROM?: string } };
 
 /** A backup from before installations had names gets a new one when it is upgraded again. */
 export const isSameInstallation = (other: Owner, self: Identity): boolean =>
   other.name === self.name || (self.upgraded && other.origin === self.origin);
 
-const claims = new WeakMap<Bus, { done: Promise<void>; atMs: number; hasOwned: boolean }>();
+const checks = new WeakMap<Bus, { done: Promise<void>; atMs: number; hasOwned: boolean }>();
 
 /** Comes before any consuming or publishing. Halts the service if the topics are another's. */
-export function claimTopics(runtime: Claimant, db: Database, bus: Bus): Promise<void> {
-  const last = claims.get(bus);
+export function ownTopics(runtime: Installation, db: Database, bus: Bus): Promise<void> {
+  const last = checks.get(bus);
   if (last && performance.now() - last.atMs < TRUSTED_FOR_MS) return last.done;
   const hasOwned = last?.hasOwned ?? false;
-  const claim = {
+  const check = {
     hasOwned,
     atMs: performance.now(),
     done: TopicReader.using(bus, (reader) => checkOwner(runtime, db, bus, reader, hasOwned)).then(
-      () => void (claim.hasOwned = true),
+      () => void (check.hasOwned = true),
       (error: unknown) => {
-        claim.atMs = -Infinity;
+        check.atMs = -Infinity;
         throw error;
       },
     ) as Promise<void>,
   };
-  claims.set(bus, claim);
-  return claim.done;
+  checks.set(bus, check);
+  return check.done;
 }
 
 async function checkOwner(
-  runtime: Claimant,
+  runtime: Installation,
   db: Database,
   bus: Bus,
   reader: TopicReader,

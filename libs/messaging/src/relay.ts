@@ -5,13 +5,13 @@ import { captureInserts, type Database, Lease, listen, loopWhileWork, Prisma } f
 import { pause, type Runtime } from '@flintwheel/service';
 import { Partitioners, type Producer } from 'kafkajs';
 import type { Bus } from './kafka';
-import { claimTopics } from './ownership';
+import { ownTopics } from './ownership';
 
 const POLL_INTERVAL_MS = 1000;
 /** Lets the launches of a commit leave before its events, and gathers rows while commits come fast. */
 const LINGER_MS = 5;
-/** Also with nothing to publish, since Kafka forgets a claim after a week. */
-const CLAIM_EVERY_MS = 600_000;
+/** Also with nothing to publish, since Kafka forgets who owns the topics after a week. */
+const OWN_EVERY_MS = 600_000;
 /** The NOTIFY channel, and the publication. */
 const OUTBOX = 'flintwheel_outbox';
 const MAX_ROWS = 500;
@@ -45,7 +45,7 @@ export function startRelay(
     try {
       if (!producer) {
         await bus.ensureTopics();
-        await claimTopics(runtime, db, bus);
+        await ownTopics(runtime, db, bus);
         producer = bus.kafka.producer({
           maxInFlightRequests: 1,
           allowAutoTopicCreation: false,
@@ -72,7 +72,7 @@ export function startRelay(
   }
 
   runtime.onStop(disconnect);
-  runtime.loop('claiming the topics', CLAIM_EVERY_MS, () => claimTopics(runtime, db, bus));
+  runtime.loop('noting who owns the topics', OWN_EVERY_MS, () => ownTopics(runtime, db, bus));
   const duty = {
     name: 'relaying the outbox',
     intervalMs: POLL_INTERVAL_MS,

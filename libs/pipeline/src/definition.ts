@@ -92,34 +92,11 @@ export interface CommonJob {
   readsOutputOf: string[];
 }
 
-/** `file`, `className` and the items of the lists are templates; local paths are plain text. */
-export interface BatchJob extends CommonJob {
-  kind: 'batch';
-  file: string;
-  className?: string;
-  args: string[];
-  jars: string[];
-  pyFiles: string[];
-  files: string[];
-  archives: string[];
-  driverMemory?: string;
-  driverCores?: number;
-  executorMemory?: string;
-  executorCores?: number;
-  numExecutors?: number;
-  maxDriverMemory?: string;
-  maxExecutorMemory?: string;
-  /** Its runs need not take turns where the job kit is off. */
-  concurrent?: true;
-}
+/** Each file in `kinds/` adds its own. */
+// eslint-disable-next-line @typescript-eslint/no-empty-object-type
+export interface JobKinds {}
 
-export interface SqlJob extends CommonJob {
-  kind: 'sql';
-  /** A template; the text of a `sqlFile` is inlined here. */
-  sql: string;
-}
-
-export type Job = BatchJob | SqlJob;
+export type Job = JobKinds[keyof JobKinds];
 
 export interface Definition {
   name: string;
@@ -147,23 +124,4 @@ export interface Scope {
   outputs: Record<string, Record<string, string | null>>;
   /** Spark's name for the type of each column of `outputs`, where it was stored. */
   outputTypes?: Record<string, Record<string, string>>;
-}
-
-/** The body of Livy's `POST /batches`, but for `name`. Empty lists are left out. */
-export interface LivyBatchFields {
-  file: string;
-  className?: string;
-  args?: string[];
-  jars?: string[];
-  pyFiles?: string[];
-  files?: string[];
-  archives?: string[];
-  driverMemory?: string;
-  driverCores?: number;
-  executorMemory?: string;
-  executorCores?: number;
-  numExecutors?: number;
-  queue?: string;
-  proxyUser?: string;
-  conf: Record<string, string>;
 }

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import Ajv from 'ajv';
 import { parse, parseDocument } from 'yaml';
 import { pipelineJsonSchema, readChecksFile } from '.';
-import { jobFields } from './reading/schema';
+import { jobFields } from './kinds';
 import { complaints, problemsOf, read, withJob } from './test-support/definitions';
 
 const ROOT = join(__dirname, '../../..');

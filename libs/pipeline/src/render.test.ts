@@ -1,6 +1,16 @@
 import { prepareScript } from '@flintwheel/sql';
-import { outputsUsedBy, paramsFromMessage, ParamsError, parseParams, RenderError } from '.';
-import { renderBatch, renderChecks, renderPathInput, renderSql, renderWebhook, secretNames } from '.';
+import {
+  ParamsError,
+  paramsFromMessage,
+  parseParams,
+  renderBatch,
+  renderChecks,
+  RenderError,
+  renderPathInput,
+  renderSql,
+  renderWebhook,
+  secretNames,
+} from '.';
 import { complaints, pipeline, read, scope, withJob } from './test-support/definitions';
 
 const NAMES = `params:
@@ -218,7 +228,7 @@ jobs:
     const after = (count) => scope({ outputs: count ? { count } : {} });
 
     test('is bound in SQL and filled in to checks', () => {
-      expect(outputsUsedBy(job)).toEqual(['count']);
+      expect(job.readsOutputOf).toEqual(['count']);
       expect(Object.values(renderSql(def, job, after({ n: '12' })).values)).toEqual([
         { type: 'int', value: '12' },
       ]);

@@ -1,17 +1,13 @@
 /** Fills in a definition's templates at launch. Every failure is a RenderError of one sentence. */
 import { checksSchema, type TableCheck } from '@flintwheel/checks';
-import { SecretMarks, type SqlValues } from '@flintwheel/sql';
-import type { BatchJob, Definition, Job, LivyBatchFields, Params, ParamSpec } from './definition';
-import type { PathInput, Scope, SqlJob, TopicTrigger } from './definition';
+import type { SqlValues } from '@flintwheel/sql';
+import type { Definition, Job, Params, ParamSpec, PathInput, Scope, TopicTrigger } from './definition';
 import { RenderError } from './errors';
-import { raisedMemory } from './memory';
 import { badParam, parseParams } from './params';
-import { secretKeysOf } from './secret-settings';
-import { withRedaction } from './secrets';
 import { mapCheckTexts } from './templates/check-texts';
 import { BIND_FILTERS, type Binder, causeOf, hasLiquid } from './templates/liquid';
 import { OutputValue } from './templates/output-value';
-import { reachOf, varsOf, type Names } from './templates/reach';
+import { type Names, varsOf } from './templates/reach';
 import { EMPTY_SCOPE, Renderer } from './templates/renderer';
 import { markersIn } from './templates/sql-text';
 
@@ -20,53 +16,9 @@ export interface RenderedChecks {
   values: SqlValues;
 }
 
-export const outputsUsedBy = (job: Job): string[] => job.readsOutputOf;
-
-function renderConf(renderer: Renderer, job: Job): Record<string, string> {
+export function renderConf(renderer: Renderer, job: Job): Record<string, string> {
   const entries = Object.entries(job.conf);
   return Object.fromEntries(entries.map(([key, value]) => [key, renderer.render(`conf ${key}`, value)]));
-}
-
-export function renderBatch(
-  def: Definition,
-  job: BatchJob,
-  scope: Scope,
-  { outOfMemoryFailures }: { outOfMemoryFailures: number },
-): LivyBatchFields {
-  const renderer = new Renderer(def, scope);
-  // spark-submit would take a leading dash for an option, and a comma for a second file.
-  const path = (field: string, template: string) => {
-    const text = renderer.render(field, template);
-    const addsComma = field !== 'file' && text.includes(',') && reachOf(def, template).free;
-    if (text !== '' && !text.startsWith('-') && !addsComma) return text;
-    throw new RenderError(
-      `Cannot fill in ${field}: a path may not be empty, start with a dash or gain a comma.`,
-    );
-  };
-  const items = (field: 'args' | 'jars' | 'pyFiles' | 'files' | 'archives') =>
-    job[field].length === 0
-      ? undefined
-      : job[field].map((item) => (field === 'args' ? renderer.render(field, item) : path(field, item)));
-
-  return {
-    file: path('file', job.file),
-    conf: withRedaction(renderConf(renderer, job), secretKeysOf(def, job)),
-    ...withoutUndefined({
-      className: job.className && renderer.render('className', job.className),
-      args: items('args'),
-      jars: items('jars'),
-      pyFiles: items('pyFiles'),
-      files: items('files'),
-      archives: items('archives'),
-      driverMemory: raisedMemory(job.driverMemory, job.maxDriverMemory, outOfMemoryFailures),
-      driverCores: job.driverCores,
-      executorMemory: raisedMemory(job.executorMemory, job.maxExecutorMemory, outOfMemoryFailures),
-      executorCores: job.executorCores,
-      numExecutors: job.numExecutors,
-      queue: job.queue,
-      proxyUser: job.proxyUser,
-    }),
-  };
 }
 
 export function withoutUndefined<T extends object>(fields: T): T {
@@ -87,7 +39,7 @@ function printedValue(value: Parameters<Binder>[0]): SqlValues[string] {
 }
 
 /** Renders SQL, and collects every parameter and whatever else its markers stand for. */
-function sqlRenderer(names: Names, scope: Scope) {
+export function sqlRenderer(names: Names, scope: Scope) {
   const renderer = new Renderer(names, scope);
   const vars = varsOf(names);
   const values = new Map<string, SqlValues[string]>();
@@ -109,20 +61,6 @@ function sqlRenderer(names: Names, scope: Scope) {
     return sql;
   };
   return { renderer, renderSqlText, values: () => Object.fromEntries(values) };
-}
-
-/** `values` has every parameter, and the vars that the SQL names. Each secret is left to `marks` to fill in. */
-export function renderSql(
-  def: Definition,
-  job: SqlJob,
-  scope: Scope,
-): { sql: string; conf: Record<string, string>; values: SqlValues; marks: SecretMarks } {
-  const marks = new SecretMarks();
-  const { renderer, renderSqlText, values } = sqlRenderer(def, {
-    ...scope,
-    secret: (name) => marks.markFor(name),
-  });
-  return { sql: renderSqlText('sql', job.sql), conf: renderConf(renderer, job), values: values(), marks };
 }
 
 export function renderChecks(def: Names, job: Pick<Job, 'checks'>, scope: Scope): RenderedChecks {

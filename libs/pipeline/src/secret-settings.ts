@@ -1,5 +1,5 @@
 /** Which of a job's settings hold secrets, and which of those Spark needs before the job kit can set them. */
-import type { Definition, Job, LivyBatchFields } from './definition';
+import type { Definition, Job } from './definition';
 import { FILE_LISTS } from './local-files';
 import { reachOf } from './templates/reach';
 
@@ -27,7 +27,10 @@ export function secretKeysOf(def: Definition, job: Job): string[] {
 }
 
 /** Why the driver is too late a place to set this key, as the end of a sentence. Undefined if it is not. */
-export function whyNeededEarly(key: string, batch: LivyBatchFields): string | undefined {
+export function whyNeededEarly(
+  key: string,
+  batch: Pick<Job, 'conf'> & Partial<Record<(typeof FILE_LISTS)[number], string[]>>,
+): string | undefined {
   if (READ_AT_SUBMIT.test(key)) return 'Spark reads that setting before the job kit runs';
   if (ON_EXECUTORS_COMMAND_LINE.test(key)) return "Spark puts that setting on its executors' command line";
   const places = [

@@ -1,7 +1,4 @@
 /** Where a secret may go, and how Spark is told to hide it. */
-import type { Definition } from './definition';
-import { reachOf, varsOf } from './templates/reach';
-import { markersIn, maskTags } from './templates/sql-text';
 
 const REDACTION_KEY = 'spark.redaction.regex';
 const SPARK_DEFAULT_REDACTION = '(?i)secret|password|token|access[.]?key';
@@ -30,17 +27,4 @@ export function withRedaction(conf: Record<string, string>, secretKeys: string[]
   const names = exposed.map((key) => key.replace(PASSED_ON_PREFIX, '').replace(/[^\w-]/g, '\\$&')).sort();
   const patterns = [SPARK_DEFAULT_REDACTION, ...names, ...(authors ? [authors] : [])];
   return { ...conf, [REDACTION_KEY]: patterns.join('|') };
-}
-
-/** The templates of the vars that SQL names as `:name`. */
-const varsNamedIn = (def: Definition, sql: string): string[] =>
-  markersIn(maskTags(sql)).flatMap(({ name }) => varsOf(def).templates.get(name) ?? []);
-
-export function secretNames(def: Definition): string[] {
-  const templates = new Set([
-    def.alerts?.webhook ?? '',
-    ...def.jobs.flatMap((job) => Object.values(job.conf)),
-    ...def.jobs.flatMap((job) => (job.kind === 'sql' ? [job.sql, ...varsNamedIn(def, job.sql)] : [])),
-  ]);
-  return [...new Set([...templates].flatMap((template) => [...reachOf(def, template).secrets]))].sort();
 }

@@ -2,6 +2,7 @@
 import type { Fix } from '@flintwheel/api';
 import { type Job, Prisma, type Queryable, type Run } from '@flintwheel/database';
 import { describePartition, type Params } from '@flintwheel/pipeline';
+import { type Reason, say, storedReason } from '@flintwheel/reasons';
 import type { Definitions } from './definitions';
 import { commandFor } from './fixes';
 import { lackingAmong, lackingInputsOf, requiredInputs, UNRESOLVED_INPUT } from './inputs';
@@ -11,7 +12,6 @@ import { jobReasons } from './job-reasons';
 const MAX_FOLLOWED = 2000;
 /** Through partitions that have no run, of which a past without a `start` has no end. */
 const MAX_PAST_STEPS = 60;
-const MAX_TOLD = 3;
 
 export interface Cause {
   /** Said of the run itself: "job load failed: …". */
@@ -22,13 +22,13 @@ export interface Cause {
 
 /** A cause, with its remedy as data. */
 export interface Diagnosis {
-  reason: string;
+  reason: Reason;
   fix: Fix | null;
 }
 
 interface Root extends Diagnosis {
-  /** Said of an input: "whose job load failed: …". */
-  relative: string;
+  /** Of the failed checks that hold it. */
+  summary?: string;
 }
 
 interface Lack {
@@ -40,11 +40,7 @@ interface Lack {
   count: number;
 }
 
-const ofRun = (reason: string, fix: Fix | null = null): Root => ({
-  reason,
-  relative: `which ${reason}`,
-  fix,
-});
+const ofRun = (reason: Reason, fix: Fix | null = null): Root => ({ reason, fix });
 
 const start = (kind: 'run' | 'mark', { pipeline, params }: Pick<Lack, 'pipeline' | 'params'>): Fix => ({
   kind,
@@ -52,7 +48,10 @@ const start = (kind: 'run' | 'mark', { pipeline, params }: Pick<Lack, 'pipeline'
   params,
 });
 
-const toCause = ({ reason, fix }: Diagnosis): Cause => ({ reason, remedy: fix && commandFor(fix) });
+const toCause = ({ reason, fix }: Diagnosis): Cause => ({
+  reason: say(reason),
+  remedy: fix && commandFor(fix),
+});
 
 export class Causes {
   private pastSteps = 0;
@@ -96,13 +95,12 @@ export class Causes {
     let step: Lack | Root = first;
     while (!('reason' in step)) {
       chain.push(await this.describe(step));
-      step = chain.length < MAX_FOLLOWED ? await this.stepFromLack(step) : ofRun('waits in turn');
+      step = chain.length < MAX_FOLLOWED ? await this.stepFromLack(step) : ofRun({ code: 'waits-in-turn' });
     }
-    const told =
-      chain.length <= MAX_TOLD
-        ? chain.join(', which waits for ')
-        : `${chain[0]}, which waits, through ${chain.length - 2} more, for ${chain.at(-1)}`;
-    return { reason: `waits for ${told}, ${step.relative}`, fix: step.fix };
+    return {
+      reason: { code: 'input-pending', chain, because: step.reason, summary: step.summary },
+      fix: step.fix,
+    };
   }
 
   private async describe({ pipeline, key, params, count }: Lack): Promise<string> {
@@ -115,19 +113,20 @@ export class Causes {
   }
 
   private async stepFromLack(lack: Lack): Promise<Lack | Root> {
-    if (lack.key === UNRESOLVED_INPUT) return ofRun(lack.params.problem ?? '', { kind: 'apply' });
+    if (lack.key === UNRESOLVED_INPUT)
+      return ofRun({ code: 'text', text: lack.params.problem ?? '' }, { kind: 'apply' });
     if (!lack.latestRunId) return this.stepFromUnstarted(lack);
     const run = await this.db.run.findUnique({ where: { id: lack.latestRunId } });
-    return run ? this.stepFromRun(run) : ofRun('did not succeed when it last ran', start('run', lack));
+    return run ? this.stepFromRun(run) : ofRun({ code: 'last-run-failed' }, start('run', lack));
   }
 
   private async stepFromUnstarted(partition: Pick<Lack, 'pipeline' | 'params'>): Promise<Lack | Root> {
     const { db, definitions } = this;
     const { definition } = (await definitions.findLatest(partition.pipeline, db)) ?? {};
-    if (!definition) return ofRun('is not applied', { kind: 'apply' });
-    if (definition.jobs.length === 0) return ofRun('has not been marked', start('mark', partition));
+    if (!definition) return ofRun({ code: 'not-applied' }, { kind: 'apply' });
+    if (definition.jobs.length === 0) return ofRun({ code: 'not-marked' }, start('mark', partition));
     if (await db.pipeline.count({ where: { name: definition.name, paused: true } })) {
-      return ofRun('has no run, as its pipeline is paused', { kind: 'resume', pipeline: definition.name });
+      return ofRun({ code: 'paused' }, { kind: 'resume', pipeline: definition.name });
     }
     const inputs = definition.schedule
       ? []
@@ -139,12 +138,12 @@ export class Causes {
       !lack.latestRunId &&
       !(await this.mayFindRootIn(definition.name))
     ) {
-      return ofRun('has no run, and no past to start from', start('mark', partition));
+      return ofRun({ code: 'no-past' }, start('mark', partition));
     }
     if (lack) return lack;
     return (await this.isBeingBackfilled(definition.name))
-      ? ofRun('has no run yet, while a backfill of its pipeline is under way')
-      : ofRun('has no run yet', start('run', partition));
+      ? ofRun({ code: 'no-run', isBackfilling: true })
+      : ofRun({ code: 'no-run' }, start('run', partition));
   }
 
   /** By a backfill that has runs left to make, and is not stuck. */
@@ -168,27 +167,30 @@ export class Causes {
   }
 
   private async stepFromRun(run: Run): Promise<Lack | Root> {
-    if (run.state === 'succeeded') return ofRun('succeeded');
+    if (run.state === 'succeeded') return ofRun({ code: 'succeeded' });
     if (run.state === 'cancelled')
-      return ofRun(run.reason ?? 'was cancelled', { kind: 'rerun', runId: run.id });
-    const [job] = await this.db.$queryRaw<{ name: string }[]>`
-      SELECT name FROM jobs
+      return ofRun(storedReason(run) ?? { code: 'cancelled' }, { kind: 'rerun', runId: run.id });
+    const [job] = await this.db.$queryRaw<{ name: string; item: number }[]>`
+      SELECT name, item FROM jobs
       WHERE run_id = ${run.id}::uuid AND (state IN ('failed', 'unknown', 'checking', 'running', 'queued') OR hold = 'retry')
       ORDER BY blocked DESC, state = 'failed' DESC, hold = 'retry' DESC NULLS LAST, state = 'queued' DESC, position LIMIT 1`;
     const hold = run.state === 'waiting' && (await this.stepFromHold(run));
     if (hold) return hold;
     if (!job)
-      return ofRun(run.reason ?? 'is about to start', run.endedAt && { kind: 'rerun', runId: run.id });
+      return ofRun(
+        storedReason(run) ?? { code: 'about-to-start' },
+        run.endedAt && { kind: 'rerun', runId: run.id },
+      );
     return this.ofJob(
       run,
-      await this.db.job.findUniqueOrThrow({ where: { runId_name: { runId: run.id, ...job } } }),
+      await this.db.job.findUniqueOrThrow({ where: { runId_name_item: { runId: run.id, ...job } } }),
     );
   }
 
   private async stepFromHold(run: Run): Promise<Lack | Root | undefined> {
     if (run.hold === 'admission') {
       const { maxActiveRuns } = await this.db.pipeline.findUniqueOrThrow({ where: { name: run.pipeline } });
-      return ofRun(`waits for its turn, as ${run.pipeline} has maxActiveRuns ${maxActiveRuns}`);
+      return ofRun({ code: 'admission-pending', limit: { pipeline: run.pipeline, maxActiveRuns } });
     }
     if (run.hold !== 'inputs') return undefined;
     this.waiters.add(run.id);
@@ -198,9 +200,7 @@ export class Causes {
         where: { runId: run.id },
         orderBy: [{ problem: 'asc' }, { path: 'asc' }],
       })) ?? {};
-    return (
-      lack ?? ofRun(`waits for the path ${path}${problem ? `, which cannot be looked at: ${problem}` : ''}`)
-    );
+    return lack ?? ofRun({ code: 'path-pending', path, problem });
   }
 
   private async ofJob(run: Run, job: Job): Promise<Root> {
@@ -209,15 +209,15 @@ export class Causes {
     const { definition } = await this.definitions.get(run.pipeline, run.version, db);
     const stops = new Map(attempt ? [[attempt.id, attempt.stop]] : []);
     const reasons = await jobReasons(db, { definition, jobs: [job], stops, holdReason: null });
-    const reason = `job ${job.name} ${reasons.get(job.name) ?? `is ${job.state}`}`;
-    const root = { reason, relative: `whose ${reason}`, fix: null };
+    const because = reasons.get(job.name) ?? { code: 'in-state', state: job.state };
+    const root = ofRun({ code: 'job', job: job.name, because });
     const target = { runId: run.id, job: job.name };
     if (job.state === 'unknown') return { ...root, fix: { kind: 'resolve', ...target } };
     if (job.state === 'failed' && run.endedAt) return { ...root, fix: { kind: 'rerun', ...target } };
     if (!job.blocked || !attempt) return root;
     const where = { attemptId_round: { attemptId: attempt.id, round: job.checkRound } };
     const { summary } = await db.checkVerdict.findUniqueOrThrow({ where, select: { summary: true } });
-    return { reason, relative: `whose ${summary}`, fix: { kind: 'gate', ...target } };
+    return { ...root, summary, fix: { kind: 'gate', ...target } };
   }
 
   /** One that needs a person comes before one that only needs time. */

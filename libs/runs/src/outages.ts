@@ -1,44 +1,47 @@
 /** What the services' probes know of the servers that a job depends on, as the job's reason. */
 import { findReplicas, type Job, type Queryable } from '@flintwheel/database';
+import { type Definition, graphOf, runsOnCluster } from '@flintwheel/pipeline';
+import type { Reason } from '@flintwheel/reasons';
 import type { Outage } from '@flintwheel/service';
-
-const METASTORE = 'Hive Metastore';
-
-const clusterOf = ({ executor }: Job) => executor.slice(executor.indexOf(':') + 1);
-const causeOf = ({ cause, since }: Outage) => `${cause.replace(/\.$/, '')} (since ${since.slice(0, 19)}Z)`;
 
 /** For the jobs of one run. It reads only what it is asked for, and that once. */
 export class Outages {
   private outages?: Promise<Map<string, Outage>>;
-  private unconfirmed?: Promise<Set<string>>;
+  private watched?: Promise<Map<string, boolean>>;
 
-  constructor(private readonly db: Queryable) {}
+  constructor(
+    private readonly db: Queryable,
+    private readonly definition: Definition,
+  ) {}
 
-  async ofQueued(job: Job): Promise<string | undefined> {
+  async ofQueued(job: Job): Promise<Reason | undefined> {
     const cluster = await this.ofCluster(job);
-    return cluster && `is queued until its cluster takes it: ${cluster}`;
+    return cluster && { code: 'cluster-away', ...cluster };
   }
 
-  /** `doing` is what the job was last known to do, such as "is running". */
-  async ofStarted(job: Job, doing: string): Promise<string | undefined> {
+  /** `because` is what the job was last known to do. */
+  async ofStarted(job: Job, because: Reason): Promise<Reason | undefined> {
+    if (this.clusterOf(job) === undefined) return undefined;
     const cluster = await this.ofCluster(job);
-    if (cluster && job.state === 'running' && (await this.isUnconfirmed(job)))
-      return `is in doubt, as its launch has not been confirmed and ${cluster}`;
-    if (cluster) return `${doing}, but ${cluster}`;
-    const metastore = await this.find(METASTORE);
-    // A batch's report, Livy's word on it and the verdicts of checks all go by Kafka.
-    const kafka =
-      (job.state === 'checking' || job.executor.startsWith('batch:')) && (await this.find('Kafka'));
-    const clauses = [
-      metastore && `the ${METASTORE} does not answer: ${causeOf(metastore)}`,
-      kafka && `its end may be heard of late, as Kafka does not answer: ${causeOf(kafka)}`,
-    ].filter(Boolean);
-    return clauses.length > 0 ? `${doing}, but ${clauses.join(', and ')}` : undefined;
+    if (cluster && (await this.findWatched(job)).get(job.name) === false)
+      return { code: 'launch-in-doubt', ...cluster };
+    if (cluster) return { code: 'cluster-silent', because, ...cluster };
+    const metastore = await this.find('Hive Metastore');
+    let kafka = await this.find('Kafka');
+    // Only verdicts, and the ends of work that a cluster watches, go by Kafka.
+    if (kafka && job.state !== 'checking' && !(await this.findWatched(job)).has(job.name)) kafka = undefined;
+    return (metastore ?? kafka) && { code: 'servers-silent', because, metastore, kafka };
   }
 
-  private async ofCluster(job: Job): Promise<string | undefined> {
-    const livy = await this.find(`Livy (${clusterOf(job)})`);
-    return livy && `the cluster ${clusterOf(job)} does not answer: ${causeOf(livy)}`;
+  private clusterOf({ name, state }: Job): string | undefined {
+    const spec = graphOf(this.definition).job(name);
+    return spec && (state === 'checking' || runsOnCluster(spec)) ? spec.cluster : undefined;
+  }
+
+  private async ofCluster(job: Job): Promise<(Outage & { cluster: string }) | undefined> {
+    const cluster = this.clusterOf(job);
+    const livy = cluster && (await this.find(`Livy (${cluster})`));
+    return livy ? { ...livy, cluster } : undefined;
   }
 
   private async find(dependency: string): Promise<Outage | undefined> {
@@ -51,13 +54,13 @@ export class Outages {
     return (await this.outages).get(dependency);
   }
 
-  private async isUnconfirmed({ runId, name }: Job): Promise<boolean> {
-    this.unconfirmed ??= this.db.$queryRaw<{ job: string }[]>`
-      SELECT job FROM attempts
-      WHERE run_id = ${runId}::uuid AND ended_at IS NULL AND kind = 'batch' AND accepted_at IS NULL AND claimant IS NULL
-        AND NOT EXISTS (SELECT FROM batch_observations WHERE attempt_id = attempts.id AND seen)`.then(
-      (attempts) => new Set(attempts.map(({ job }) => job)),
-    );
-    return (await this.unconfirmed).has(name);
+  /** By job, for the attempts that are live on a cluster: whether that has confirmed the launch. */
+  private findWatched({ runId }: Job): Promise<Map<string, boolean>> {
+    return (this.watched ??= this.db.$queryRaw<{ job: string; isConfirmed: boolean }[]>`
+      SELECT job, accepted_at IS NOT NULL OR claimant IS NOT NULL
+        OR EXISTS (SELECT FROM batch_observations WHERE attempt_id = attempts.id AND seen) AS "isConfirmed"
+      FROM attempts WHERE run_id = ${runId}::uuid AND ended_at IS NULL AND handle IS NOT NULL`.then(
+      (attempts) => new Map(attempts.map(({ job, isConfirmed }) => [job, isConfirmed])),
+    ));
   }
 }

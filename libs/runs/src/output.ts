@@ -1,4 +1,4 @@
-/** A one-row SQL job's result, as it is stored. A column that is bare text has no known type. */
+/** A job's output, as it is stored. A column that is bare text has no known type. */
 export type StoredOutput = Record<string, { text: string; sparkType: string } | string | null>;
 
 export const outputTexts = (output: StoredOutput): Record<string, string | null> =>

@@ -2,6 +2,7 @@
 import type { RunContext } from '@flintwheel/api';
 import { type Attempt, Prisma, type Queryable, type Run } from '@flintwheel/database';
 import type { Definition } from '@flintwheel/pipeline';
+import { say } from '@flintwheel/reasons';
 import { Causes } from './causes';
 import type { Definitions } from './definitions';
 import { commandFor } from './fixes';
@@ -82,7 +83,7 @@ export async function readRunContext(
   const [partition] = await db.$queryRaw<{ waiters: number }[]>`
     SELECT ${countWaiters} AS waiters FROM partitions p WHERE pipeline = ${run.pipeline} AND key = ${run.partitionKey}`;
   return {
-    cause: { reason, fix, command: fix && commandFor(fix) },
+    cause: { reason: say(reason), fix, command: fix && commandFor(fix) },
     stopping: attempts.filter(({ stop, endedAt }) => stop && !endedAt).map(({ job }) => job),
     timeline: timelineOf({
       definition,

@@ -1,12 +1,13 @@
 import type { RunFilter, RunSummary } from '@flintwheel/api';
 import { Prisma, type Queryable, type Run } from '@flintwheel/database';
+import { say } from '@flintwheel/reasons';
 import { toRunSummary } from './run-view';
 
 const { empty, sql } = Prisma;
 
 const HOLD_REASONS: Record<string, string> = {
-  inputs: 'waits for its inputs',
-  admission: 'waits for its turn',
+  inputs: say({ code: 'inputs-pending' }),
+  admission: say({ code: 'admission-pending' }),
 };
 
 /** Newest first. */

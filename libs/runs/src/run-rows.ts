@@ -3,13 +3,18 @@
  * turn of the event loop. Postgres writes them as JSON instead, and they are read in parts.
  */
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { type Attempt, type CheckVerdict, type Job, Prisma, type Queryable } from '@flintwheel/database';
+import {
+  type Attempt,
+  type CheckVerdict,
+  fromJsonRows,
+  type Job,
+  Prisma,
+  type Queryable,
+} from '@flintwheel/database';
 
 const { sql } = Prisma;
 
 const ROWS_AT_ONCE = 500;
-
-const fieldOf = (column: string) => column.replace(/_(.)/g, (_match, letter: string) => letter.toUpperCase());
 
 /** `order` is on the rows of `select`. */
 export async function readRows<Row>(db: Queryable, select: Prisma.Sql, order: Prisma.Sql): Promise<Row[]> {
@@ -20,20 +25,7 @@ export async function readRows<Row>(db: Queryable, select: Prisma.Sql, order: Pr
   const rows: Row[] = [];
   for (const { json } of parts) {
     if (rows.length > 0) await nextTurn();
-    const stored = JSON.parse(json) as Record<string, unknown>[];
-    const columns = Object.keys(stored[0] ?? {}).map((column) => ({
-      column,
-      field: fieldOf(column),
-      isInstant: /_(at|since)$/.test(column),
-    }));
-    for (const values of stored) {
-      const row: Record<string, unknown> = {};
-      for (const { column, field, isInstant } of columns) {
-        const value = values[column];
-        row[field] = isInstant && typeof value === 'string' ? new Date(value) : value;
-      }
-      rows.push(row as Row);
-    }
+    rows.push(...fromJsonRows<Row>(JSON.parse(json) as object[]));
   }
   return rows;
 }

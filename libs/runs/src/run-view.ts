@@ -2,6 +2,7 @@
 import type { AttemptView, Explanation, JobView, RunContext, RunSummary, RunView } from '@flintwheel/api';
 import { type Database, findHold, type Queryable, type Run } from '@flintwheel/database';
 import { graphOf, type Params } from '@flintwheel/pipeline';
+import { say } from '@flintwheel/reasons';
 import { Causes } from './causes';
 import type { Definitions } from './definitions';
 import { jobReasons } from './job-reasons';
@@ -31,7 +32,7 @@ const toAttemptView = (attempt: ObservedAttempt): AttemptView => ({
   number: attempt.number,
   state: attempt.state,
   reason: attempt.reason,
-  batchName: attempt.batchName,
+  batchName: attempt.handle,
   appId: attempt.appId ?? attempt.observation?.appId ?? null,
   sparkUiUrl: attempt.observation?.sparkUiUrl ?? null,
   error: attempt.error,
@@ -129,11 +130,12 @@ export class RunViews {
     const attemptsOf = new Map(jobs.map(({ name }): [string, AttemptView[]] => [name, []]));
     for (const attempt of attempts) attemptsOf.get(attempt.job)?.push(toAttemptView(attempt));
     return jobs.map((job) => {
+      const reason = reasons.get(job.name);
       const verdict = verdictOf.get(`${job.attemptId} ${job.checkRound}`);
       return {
         name: job.name,
         state: job.state,
-        reason: reasons.get(job.name) ?? null,
+        reason: reason ? say(reason) : null,
         blocked: job.blocked,
         late: job.late,
         needs: graphOf(definition).job(job.name)?.needs ?? [],

@@ -1,7 +1,20 @@
 import type { Queryable } from '@flintwheel/database';
-import { type Job, outputsUsedBy, type Params, type Scope } from '@flintwheel/pipeline';
+import { graphOf, type Job, type Params, type Scope } from '@flintwheel/pipeline';
 import type { Secrets } from '@flintwheel/service';
+import type { Definitions } from './definitions';
 import { outputTexts, outputTypes, type StoredOutput } from './output';
+
+/** The job of an attempt, as its run's version defines it. Undefined once the run is pruned. */
+export async function findSpec<Spec extends Job = Job>(
+  { db, definitions }: { db: Queryable; definitions: Definitions },
+  attempt: { runId: string; job: string },
+) {
+  const [run] = await db.$queryRaw<{ id: string; pipeline: string; version: number; params: Params }[]>`
+    SELECT id, pipeline, version, params FROM runs WHERE id = ${attempt.runId}::uuid`;
+  if (!run) return undefined;
+  const { definition } = await definitions.get(run.pipeline, run.version);
+  return { run, definition, job: graphOf(definition).job(attempt.job) as Spec };
+}
 
 /** What a job's templates can see. */
 export async function loadScope(
@@ -10,12 +23,12 @@ export async function loadScope(
   run: { id: string; params: Params },
   job: Job,
 ): Promise<Scope> {
-  const names = outputsUsedBy(job);
+  const names = job.readsOutputOf;
   const sources =
     names.length === 0
       ? []
       : await db.job.findMany({
-          where: { runId: run.id, name: { in: names } },
+          where: { runId: run.id, name: { in: names }, item: 0 },
           select: { name: true, output: true },
         });
   const byJob = <T>(read: (output: StoredOutput) => T) =>

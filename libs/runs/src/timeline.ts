@@ -6,6 +6,7 @@
 import type { RunContext, Span } from '@flintwheel/api';
 import type { Attempt, CheckVerdict, Job, Run } from '@flintwheel/database';
 import { type Definition, graphOf, type Job as JobSpec } from '@flintwheel/pipeline';
+import { retryDelayMs } from './rules';
 
 type JobFacts = Pick<Job, 'name' | 'state' | 'hold' | 'blocked'>;
 type AttemptFacts = Pick<Attempt, 'id' | 'job' | 'state' | 'postedAt' | 'unknownSince' | 'endedAt'>;
@@ -47,9 +48,6 @@ function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string
   for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
   return groups;
 }
-
-const retryDelayMs = (spec: JobSpec, failures: number) =>
-  Math.min(spec.maxRetryDelayMs, spec.retryDelayMs * spec.retryBackoff ** (failures - 1)) || 0;
 
 /** Each job after all that it needs. */
 function inOrder(definition: RunFacts['definition']): JobSpec[] {

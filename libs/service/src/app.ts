@@ -1,15 +1,15 @@
 import express, { type Express } from 'express';
+import { type Authenticator, noSuchRoute, wrongMethod } from './authenticator';
 import type { Catalog } from './catalog';
-import { type Gate, noSuchRoute, wrongMethod } from './gate';
 import { answerHungRequests } from './hung-requests';
 import { describeApi } from './openapi';
 import { problemHandler } from './problems';
 import type { Runtime } from './service';
 
-/** Only the two probes and the `open` routes stand before the gate. */
+/** Only the two probes and the `open` routes stand before the authenticator. */
 export function createApp(
   name: string,
-  service: Runtime & { gate: Gate },
+  service: Runtime & { authenticator: Authenticator },
   { open, guarded }: { open: Catalog; guarded: Catalog },
 ): Express {
   const app = express().disable('x-powered-by').disable('etag');
@@ -27,7 +27,7 @@ export function createApp(
     throw wrongMethod(request, response, ['get']);
   });
   app.use(answerHungRequests(service.health));
-  app.use(open.router, guarded.lookup, service.gate.admit, guarded.router);
+  app.use(open.router, guarded.lookup, service.authenticator.admit, guarded.router);
 
   let description: string | undefined;
   app.get('/openapi.json', (_request, response) => {

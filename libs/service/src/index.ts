@@ -1,6 +1,6 @@
 export { type Clock, systemClock } from './clock';
 export { DEFAULT_DATA_DIR, type Environment, loadEnvironment, SECRET_PREFIX } from './environment';
-export { type Barred, type Caller, callerOf, type Gate, type RecordedCall } from './gate';
+export { type Barred, type Caller, callerOf, type Authenticator, type RecordedCall } from './authenticator';
 export type { Dependency, Health, Outage } from './health';
 export { createLogger, describeError, type Logger } from './logger';
 export * from './loop';

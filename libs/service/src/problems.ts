@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import type { ErrorRequestHandler, Response } from 'express';
-import { recordOf } from './gate';
+import { recordOf } from './authenticator';
 import { describeError } from './logger';
 import { Refusal, STATUS_OF } from './refusal';
 import type { Secrets } from './secrets';

@@ -1,8 +1,8 @@
 import type { Endpoint } from '@flintwheel/api/endpoint';
 import type { Request, RequestHandler, Response, Router } from 'express';
 import type { z } from 'zod';
+import { recordOf } from './authenticator';
 import { Catalog } from './catalog';
-import { recordOf } from './gate';
 import { jsonReader } from './json-body';
 import { parseRequest } from './refusal';
 

@@ -43,7 +43,7 @@ describe('a service', () => {
     });
   });
 
-  it('lets no changing route past its gate that has no role', async () => {
+  it('lets no changing route past its authenticator that has no role', async () => {
     const endpoint = { method: 'post', path: '/a', summary: '', response: z.object({}) };
     expect(() => route(express.Router(), endpoint, async () => ({}))).toThrow(
       'its role would not be checked',

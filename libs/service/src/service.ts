@@ -4,11 +4,11 @@ import type { AddressInfo } from 'node:net';
 import type { Router } from 'express';
 import type { z } from 'zod';
 import { createApp } from './app';
+import { Authenticator } from './authenticator';
 import { Catalog } from './catalog';
 import { type Clock, systemClock } from './clock';
 import { commonSettings } from './common-settings';
 import type { Environment } from './environment';
-import { Gate } from './gate';
 import { Health } from './health';
 import { createLogger, describeError, type Logger } from './logger';
 import { Loop, type Round } from './loop';
@@ -51,9 +51,9 @@ export interface Service<Shape extends z.ZodRawShape> extends Runtime {
   environment: Environment;
   /** Routes that need no token, or check a credential of their own, such as a signature. */
   selfGuarded: Router;
-  /** Routes behind the gate. Whatever is not served with `route` must be a GET, and is open to viewers. */
+  /** Routes behind the authenticator. Whatever is not served with `route` must be a GET, and is open to viewers. */
   api: Router;
-  gate: Gate;
+  authenticator: Authenticator;
 }
 
 export interface ServiceDefinition<Shape extends z.ZodRawShape> {
@@ -125,8 +125,15 @@ export async function startService<Shape extends z.ZodRawShape>(
     common.FLINTWHEEL_HEALTH_TIMEOUT,
   );
   const [open, guarded] = [new Catalog(), new Catalog()];
-  const gate = new Gate(common.FLINTWHEEL_TOKEN, guarded);
-  const service = { ...runtime, settings, environment, selfGuarded: open.router, api: guarded.router, gate };
+  const authenticator = new Authenticator(common.FLINTWHEEL_TOKEN, guarded);
+  const service = {
+    ...runtime,
+    settings,
+    environment,
+    selfGuarded: open.router,
+    api: guarded.router,
+    authenticator,
+  };
   try {
     serveMetrics(service);
     definition.start(service);

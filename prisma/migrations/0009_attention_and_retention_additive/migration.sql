@@ -77,7 +77,8 @@ BEGIN
       r.created_at),
     false
   FROM runs r, jobs j, LATERAL (SELECT CASE j.state WHEN 'unknown' THEN 'unknown' ELSE 'gated' END AS trouble) kind
-  WHERE r.id = of_run AND j.run_id = of_run AND j.name = of_job AND j.blocked;
+  WHERE r.id = of_run AND j.run_id = of_run AND j.name = of_job AND j.blocked
+  ON CONFLICT DO NOTHING;
 END $$;
 
 CREATE FUNCTION run_notes_trouble() RETURNS trigger LANGUAGE plpgsql AS $$

@@ -98,7 +98,7 @@ export async function createRig() {
               position: 0,
               state: 'checking',
               blocked: false,
-              executor: 'batch:default',
+              destination: 'batch:default',
             },
             ...{ unmetNeeds: 0, failedNeeds: 0, skippedNeeds: 0, failures: 0, outOfMemoryFailures: 0 },
             ...{ attemptId, attemptCount: 1, checkRound, checkVersion: version, late: false },
@@ -110,7 +110,7 @@ export async function createRig() {
       runId,
       attemptId,
       update: (data) => db.job.updateMany({ where: { runId }, data }),
-      claim: () => db.checkClaim.findFirst({ where: { attemptId } }),
+      assignment: () => db.checkAssignment.findFirst({ where: { attemptId } }),
       verdict: (round = 1) =>
         eventually('the verdict', () => db.checkVerdict.findFirst({ where: { attemptId, round } })),
     };

@@ -1,8 +1,8 @@
 import { drainContext, listContexts } from '@flintwheel/api';
-import { readOverview } from '@flintwheel/heartbeat-registry';
+import { readOverview } from '@flintwheel/hive';
+import { drain } from '@flintwheel/livy-sql/keeping';
 import { Refusal, route } from '@flintwheel/service';
 import type { Keeper } from '../keeper';
-import { drain } from './retire';
 
 export function serveContexts({ service, db }: Keeper): void {
   route(service.api, listContexts, async () => ({ items: (await readOverview(db)).contexts }));

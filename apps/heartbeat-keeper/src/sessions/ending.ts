@@ -1,20 +1,20 @@
 import { loopWhileWork, Prisma } from '@flintwheel/database';
 import { jobStateEvent } from '@flintwheel/events';
-import type { Session } from '@flintwheel/heartbeat-registry';
+import type { Session } from '@flintwheel/hive';
+import type { HiveKeeper } from '@flintwheel/hive/keeping';
 import { Bus, decodeEvent, startConsumer, watchKafka } from '@flintwheel/messaging';
 import type { Keeper } from '../keeper';
-import type { HiveKeeper } from '../transactions/hive-keeper';
 import { SessionTask } from './session-task';
 
 const LOOK_EVERY_MS = 1000;
 const PRUNE_EVERY_MS = 3_600_000;
 
-/** Ends what is over, audits it and releases it. The loop waits for neither Hive nor Spark. */
+/** Ends what is over, settlements it and releases it. The loop waits for neither Hive nor Spark. */
 export function endSessions(keeper: Keeper, hive: HiveKeeper | undefined): void {
-  const { service, db, sessions, holdings, audits, sparkRelease } = keeper;
-  const auditing =
+  const { service, db, sessions, holdings, settlements, sparkRelease } = keeper;
+  const settling =
     hive &&
-    new SessionTask(service, "auditing an attempt's transactions", ({ handle }) => hive.audit(handle));
+    new SessionTask(service, "settling an attempt's transactions", ({ handle }) => hive.settle(handle));
   const hiveRelease =
     hive &&
     new SessionTask<Session>(service, 'releasing what a session held in Hive', (session) =>
@@ -31,7 +31,7 @@ export function endSessions(keeper: Keeper, hive: HiveKeeper | undefined): void 
     SELECT FROM sessions WHERE ended_at IS NOT NULL AND (hive_released_at IS NULL OR spark_released_at IS NULL)`,
     },
     async () => {
-      auditing?.runInBackground(await audits.due());
+      settling?.runInBackground(await settlements.due());
       await sessions.endOverdue();
       const holdingOn = await holdings.awaitingRelease();
       hiveRelease?.runInBackground(holdingOn);

@@ -1,5 +1,5 @@
 import type { Endpoint, ResponseOf } from '@flintwheel/api';
-import { parseHandle, type Session, type Sessions } from '@flintwheel/heartbeat-registry';
+import { parseHandle, type Session, type Sessions } from '@flintwheel/hive';
 import { route, type Validated } from '@flintwheel/service';
 import type { Router } from 'express';
 

@@ -1,9 +1,8 @@
 import { closeSession, getSession, listSessions, openSession, type SessionView } from '@flintwheel/api';
-import type { Session } from '@flintwheel/heartbeat-registry';
+import type { Session } from '@flintwheel/hive';
+import { type HiveKeeper, MetastoreUnavailable } from '@flintwheel/hive/keeping';
 import { Refusal, route } from '@flintwheel/service';
 import type { Keeper } from '../keeper';
-import { MetastoreUnavailable } from '../metastore/pool';
-import type { HiveKeeper } from '../transactions/hive-keeper';
 import { sessionViewer } from './views';
 
 export function serveSessions(keeper: Keeper, hive: HiveKeeper | undefined): void {

@@ -1,7 +1,7 @@
 import type { SessionView } from '@flintwheel/api';
-import type { Held, Session } from '@flintwheel/heartbeat-registry';
+import type { Held, Session } from '@flintwheel/hive';
+import type { HiveKeeper } from '@flintwheel/hive/keeping';
 import type { Keeper } from '../keeper';
-import type { HiveKeeper } from '../transactions/hive-keeper';
 
 /** Reads what these sessions hold, and gives the function that shows any of them. */
 export async function sessionViewer(

@@ -1,12 +1,9 @@
 // The loops that keep transactions alive. Every keeper runs them all, with no leader. Those that beat
 // never touch Postgres, so its outage leaves them going on with the registry as it was last read.
 import { loopWhileWork, Prisma } from '@flintwheel/database';
+import { createPool, HiveKeeper, Metastore, Pace } from '@flintwheel/hive/keeping';
 import { describeError, type Loop, watchDependency } from '@flintwheel/service';
 import type { Keeper } from '../keeper';
-import { Metastore } from '../metastore/metastore';
-import { createPool } from '../metastore/settings';
-import { HiveKeeper } from './hive-keeper';
-import { Pace } from './pace';
 
 const HIVE_DEFAULT_TIMEOUT_MS = 300_000;
 const RETRY_MS = 1000;
@@ -14,7 +11,7 @@ const READ_REGISTRY_MS = 2000;
 const ASK_METASTORE_MS = 10_000;
 
 /** Undefined without a metastore. */
-export function startKeeping({ service, db, holdings, audits }: Keeper): HiveKeeper | undefined {
+export function startKeeping({ service, db, holdings, settlements }: Keeper): HiveKeeper | undefined {
   const { settings, log } = service;
   const pool = createPool(settings);
   if (!pool) {
@@ -23,7 +20,7 @@ export function startKeeping({ service, db, holdings, audits }: Keeper): HiveKee
   }
   service.onStop(() => pool.close());
   const metastore = new Metastore(pool, settings.FLINTWHEEL_METASTORE_DEADLINE);
-  const hive = new HiveKeeper(service, metastore, holdings, audits);
+  const hive = new HiveKeeper(service, metastore, holdings, settlements);
   const { beater } = hive;
   const pace = new Pace(settings.FLINTWHEEL_HEARTBEAT_INTERVAL);
   const atLeastEvery = (ms: number) => Math.min(ms, pace.intervalMs);

@@ -9,11 +9,10 @@ import {
   registerLock,
   registerTransaction,
 } from '@flintwheel/api';
-import { type Holding, keyOf } from '@flintwheel/heartbeat-registry';
+import { type Holding, keyOf } from '@flintwheel/hive';
+import { type HiveKeeper, type HiveLock, keptThrough } from '@flintwheel/hive/keeping';
 import { Refusal, route } from '@flintwheel/service';
 import type { Keeper } from '../keeper';
-import type { HiveLock } from '../metastore/metastore';
-import { type HiveKeeper, keptThrough } from './hive-keeper';
 
 const KINDS = [
   { kind: 'txn', register: registerTransaction, forget: forgetTransaction, discard: discardTransaction },

@@ -2,11 +2,10 @@
 import { hash } from 'node:crypto';
 import { claimAttempt, findEndedAttempts, reportAttempt } from '@flintwheel/api';
 import { type AttemptReported, envelope, reportEventId, signReport } from '@flintwheel/events';
+import { handoverFor, kafkaLoginForJobs } from '@flintwheel/livy-batch';
 import { isTicket } from '@flintwheel/runs';
 import { Refusal, route } from '@flintwheel/service';
-import { cleanReport } from '../engine/reports';
-import { handoverFor } from '../executors/batch/handover';
-import { kafkaLoginForJobs } from '../executors/batch/job-kafka';
+import { cleanReport } from '../reports';
 import type { Scheduler } from '../scheduler';
 
 export function serveAttempts(scheduler: Scheduler): void {

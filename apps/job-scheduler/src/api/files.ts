@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { getFile, MAX_FILE_BYTES, putFile } from '@flintwheel/api';
 import type { Database } from '@flintwheel/database';
+import { KIT_FOLDER } from '@flintwheel/livy-batch';
 import { projectRoot, Refusal, route } from '@flintwheel/service';
 import type { Request } from 'express';
-import { KIT_FOLDER } from '../executors/batch/batch-request';
 import type { Scheduler } from '../scheduler';
 
 const CHUNK_BYTES = 2 ** 20;

@@ -1,8 +1,8 @@
 import { cancelRun, recheckJob, rerun, resolveJob, waiveChecks } from '@flintwheel/api';
+import type { JobEvent, RunEvent } from '@flintwheel/engine';
 import { graphOf } from '@flintwheel/pipeline';
 import { noSuchJob, noSuchRun, summarizeRuns } from '@flintwheel/runs';
 import { Refusal, route } from '@flintwheel/service';
-import type { JobEvent, RunEvent } from '../engine/events';
 import type { Scheduler } from '../scheduler';
 import { rerunWithReaders } from '../triggers/repair/repair';
 import { requestRerun } from '../triggers/rerun';

@@ -9,7 +9,6 @@ import {
   markPartition,
   requestRun,
 } from '@flintwheel/api';
-import { LivyClient, LivyError } from '@flintwheel/livy';
 import { type Params, partitionKey } from '@flintwheel/pipeline';
 import { findRuns, safeLog } from '@flintwheel/runs';
 import { Refusal, route } from '@flintwheel/service';
@@ -23,9 +22,8 @@ function onceFor(request: Request, scope: string) {
   return key ? { scope, key: hash('sha256', key) } : undefined;
 }
 
-export function serveRuns({ service, db, clusters, definitions, tokens, views, engine }: Scheduler): void {
+export function serveRuns({ service, db, definitions, tokens, views, engine }: Scheduler): void {
   const { api } = service;
-  const livies = new Map([...clusters].map(([name, config]) => [name, new LivyClient(config)]));
 
   for (const [endpoint, trigger] of [
     [requestRun, 'manual'],
@@ -55,20 +53,11 @@ export function serveRuns({ service, db, clusters, definitions, tokens, views, e
   route(api, listRuns, ({ query }) => findRuns(db, query));
   route(api, explainRun, ({ params }) => views.explain(params.id));
 
-  /** The log of a batch that has not ended is only at Livy. */
-  async function liveLog({ id, batchName }: AttemptView): Promise<string | undefined> {
-    const { cluster, run } = await db.attempt.findUniqueOrThrow({
-      where: { id },
-      select: { cluster: true, run: true },
-    });
-    try {
-      const lines = batchName ? await livies.get(cluster)?.getBatchLog(batchName) : undefined;
-      const { definition } = await definitions.get(run.pipeline, run.version);
-      return lines && safeLog(lines, definition, service.secrets, await tokens.credentialsOf(id));
-    } catch (error) {
-      if (error instanceof LivyError) return undefined;
-      throw error;
-    }
+  /** The log of work that has not ended is only with its runner, whose cluster may be away. */
+  async function liveLog({ id }: AttemptView): Promise<string | undefined> {
+    const attempt = await db.attempt.findUniqueOrThrow({ where: { id } });
+    const lines = await engine.runners[attempt.kind]?.log(attempt).catch(() => undefined);
+    return lines && safeLog({ db, definitions, tokens, secrets: service.secrets }, attempt, lines);
   }
 
   route(api, getLog, async ({ params: { id, job }, query }) => {
@@ -79,7 +68,7 @@ export function serveRuns({ service, db, clusters, definitions, tokens, views, e
     }
     const storedLog = async () =>
       (await db.attemptLog.findUnique({ where: { attemptId: attempt.id } }))?.text;
-    // The reconciler may store the log and delete the batch between the first two looks.
+    // The reconciler may store the log and have the work forgotten between the first two looks.
     return { attempt, log: (await storedLog()) ?? (await liveLog(attempt)) ?? (await storedLog()) ?? null };
   });
 }

@@ -1,6 +1,5 @@
 import { getRunContext, planRerun } from '@flintwheel/api';
-import { graphOf } from '@flintwheel/pipeline';
-import { noSuchRun } from '@flintwheel/runs';
+import { jobsToRepeat, noSuchRun } from '@flintwheel/runs';
 import { route } from '@flintwheel/service';
 import type { Scheduler } from '../scheduler';
 import { inDependencyOrder, readersOf } from '../triggers/repair/selection';
@@ -24,10 +23,7 @@ export function serveRunContext(scheduler: Scheduler): void {
     });
 
     const names = definition.jobs.map(({ name }) => name);
-    const keepable = new Set(from !== undefined || onlyFailed ? latest.jobs.map(({ name }) => name) : []);
-    const again = new Set(names.filter((name) => name === from || !keepable.has(name)));
-    for (const name of again)
-      for (const successor of graphOf(definition).successors(name)) again.add(successor);
+    const again = jobsToRepeat(definition, from !== undefined || onlyFailed ? latest.jobs : [], from);
 
     const readers = await inDependencyOrder(
       scheduler,

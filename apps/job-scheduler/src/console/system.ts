@@ -1,7 +1,7 @@
 import { getKept, getSystem, type SystemView } from '@flintwheel/api';
 import { findReplicas, type Replica } from '@flintwheel/database';
 import { formatDuration } from '@flintwheel/duration';
-import { readOverview } from '@flintwheel/heartbeat-registry';
+import { readOverview } from '@flintwheel/hive';
 import { route, SERVICE_NAMES, type ServiceName } from '@flintwheel/service';
 import type { Scheduler } from '../scheduler';
 import { describeHold, HISTORY } from './hold';

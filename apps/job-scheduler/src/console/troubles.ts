@@ -2,6 +2,7 @@
 import type { Trouble } from '@flintwheel/api';
 import { Prisma } from '@flintwheel/database';
 import { describePartition, type Params } from '@flintwheel/pipeline';
+import { type Reason, say } from '@flintwheel/reasons';
 import { Causes, countWaiters, type Diagnosis } from '@flintwheel/runs';
 import { LRUCache } from 'lru-cache';
 import type { Scheduler } from '../scheduler';
@@ -109,10 +110,13 @@ const stale = ({ definitions }: Scheduler, filter: TroubleFilter): Source<StaleI
   },
 });
 
+const HOLDS = { inputs: { code: 'inputs-pending' }, admission: { code: 'admission-pending' } } as const;
+
 /** A blocked run is listed for what blocks it. */
 const lateRuns = (filter: TroubleFilter) => sql`
   SELECT p.id AS run_id, p.sequence, p.pipeline, p.partition_key AS key, p.params, j.name AS job, p.due_at AS since,
-    CASE p.hold WHEN 'inputs' THEN 'waits for its inputs' WHEN 'admission' THEN 'waits for its turn'
+    p.hold::text, j.state::text,
+    CASE p.hold WHEN 'inputs' THEN ${say(HOLDS.inputs)} WHEN 'admission' THEN ${say(HOLDS.admission)}
       ELSE concat('job ', j.name, ' is ', j.state) END AS reason
   FROM (
     SELECT DISTINCT ON (run_id) run_id, name, state FROM jobs
@@ -123,8 +127,10 @@ const lateRuns = (filter: TroubleFilter) => sql`
 function late(
   filter: TroubleFilter,
   diagnoses: Map<string, Diagnosis>,
-): Source<{ job: string; reason: string }> {
-  const reasons = JSON.stringify(Object.fromEntries([...diagnoses].map(([id, { reason }]) => [id, reason])));
+): Source<{ job: string; hold: keyof typeof HOLDS | null; state: string }> {
+  const reasons = JSON.stringify(
+    Object.fromEntries([...diagnoses].map(([id, { reason }]) => [id, say(reason)])),
+  );
   return {
     trouble: 'late',
     // The reasons without a diagnosis are few, and name no parameter.
@@ -139,16 +145,13 @@ function late(
       FROM late`,
     isIndexed: false,
     waiters: sql`SELECT cause, sum(${countWaiters}) AS waiters FROM found p GROUP BY cause`,
-    details: sql`SELECT item.params, item.job, coalesce(item.diagnosis, item.reason) AS reason`,
-    toItem: ({ runId, job, reason }) => ({
-      job,
-      reason: reason.includes('missed its deadline')
-        ? reason
-        : reason.startsWith('job ')
-          ? `job ${job} has missed its deadline, as ${reason.replace(`job ${job} `, 'it ')}`
-          : `job ${job} has missed its deadline, as its run ${reason}`,
-      fix: diagnoses.get(runId)?.fix ?? null,
-    }),
+    details: sql`SELECT item.params, item.job, item.hold, item.state`,
+    toItem({ runId, job, hold, state }) {
+      const plain: Reason = hold ? HOLDS[hold] : { code: 'job', job, because: { code: 'in-state', state } };
+      const { reason = plain, fix = null } = diagnoses.get(runId) ?? {};
+      const saysSo = reason.code === 'job' && reason.because.code === 'overdue';
+      return { job, reason: say(saysSo ? reason : { code: 'late', job, because: reason }), fix };
+    },
   };
 }
 

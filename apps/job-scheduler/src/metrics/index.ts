@@ -1,7 +1,8 @@
 /** What is under way, from Postgres: every replica gives the same figures. No query reads an ended run. */
 import type { Database } from '@flintwheel/database';
+import { startCountsAtZero } from '@flintwheel/engine';
+import { RUNNERS } from '@flintwheel/runners';
 import type { Scheduler } from '../scheduler';
-import { startCountsAtZero } from './outcomes';
 
 const OPEN_RUN_STATES = ['waiting', 'running', 'blocked'];
 const OPEN_JOB_STATES = ['waiting', 'queued', 'running', 'checking', 'unknown'];
@@ -45,7 +46,7 @@ const jobsByPipeline =
 export function exposeMetrics({ service: { metrics, clock }, db }: Scheduler): void {
   async function read(): Promise<Work> {
     const work = await readWork(db);
-    startCountsAtZero(metrics, work.pipelines);
+    startCountsAtZero(metrics, work.pipelines, Object.keys(RUNNERS));
     return work;
   }
   metrics.sample('work', read, {

@@ -2,16 +2,17 @@
 import { createHash } from 'node:crypto';
 import type { Applied, Bundle } from '@flintwheel/api';
 import type { Queryable } from '@flintwheel/database';
+import { lockEngine } from '@flintwheel/engine';
 import {
   checkInputs,
   declaredPartitions,
-  eitherDayWarning,
   type Definition,
+  eitherDayWarning,
   type InputProblem,
   localFiles,
+  runsOnCluster,
 } from '@flintwheel/pipeline';
 import { Refusal, SECRET_PREFIX } from '@flintwheel/service';
-import { lockEngine } from '../engine/postgres/lock';
 import type { Scheduler } from '../scheduler';
 import { startsByInputs } from '../triggers/inputs/awaited';
 import { noteFirstOffsets } from '../triggers/kafka/first-offsets';
@@ -43,7 +44,9 @@ async function upstreamOf(
 }
 
 function refuseWhatCannotRun({ service, clusters }: Scheduler, definition: Definition, file: string): void {
-  const stray = definition.jobs.find(({ cluster }) => !clusters.has(cluster));
+  const stray = definition.jobs.find(
+    (job) => (runsOnCluster(job) || job.checks.length > 0) && !clusters.has(job.cluster),
+  );
   if (stray) {
     const remedy =
       stray.cluster === 'default' ? 'Set LIVY_URL' : 'Add it to FLINTWHEEL_CLUSTERS, or name another';

@@ -1,6 +1,6 @@
+import { lockEngine } from '@flintwheel/engine';
 import { noSuchPipeline } from '@flintwheel/runs';
 import { Refusal } from '@flintwheel/service';
-import { lockEngine } from '../engine/postgres/lock';
 import type { Scheduler } from '../scheduler';
 import { removeTriggers } from '../triggers/lifecycle';
 

@@ -3,8 +3,8 @@
  * is matched to a run of its partition by time, as the engine would have, and entered again.
  */
 import type { Database, HeldRequest } from '@flintwheel/database';
+import type { Place } from '@flintwheel/engine';
 import { type Params, partitionKey, ticksAfter } from '@flintwheel/pipeline';
-import type { Place } from '../engine/rows';
 import type { Scheduler } from '../scheduler';
 import { rangeOf, sliceOf } from '../triggers/backfills/plan';
 import { inboxPlace } from '../triggers/held-requests';

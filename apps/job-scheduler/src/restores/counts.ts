@@ -4,7 +4,7 @@
  */
 import { randomUUID } from 'node:crypto';
 import { type Database, Prisma } from '@flintwheel/database';
-import { retractLockLosses } from '@flintwheel/heartbeat-registry';
+import { retractLockLosses } from '@flintwheel/hive';
 import { timeOf } from './ids';
 
 const { sql } = Prisma;

@@ -1,62 +1,31 @@
 /** What job-states tells of runs, beyond what the database has. */
 import type { Database } from '@flintwheel/database';
+import type { LostRun } from '@flintwheel/engine';
 import { type JobStateEvent, jobStateEvent } from '@flintwheel/events';
 import { type Bus, decodeJson, type Message, TopicReader } from '@flintwheel/messaging';
-import type { Params } from '@flintwheel/pipeline';
+import { asText } from '@flintwheel/reasons';
 import { timeOf } from './ids';
 
 /** The clocks of replicas and brokers differ. */
 export const CLOCK_MARGIN_MS = 60_000;
 
-export interface LostAttempt {
-  id: string;
-  startedAt: Date;
-  appId: string | null;
-  /** The job's last word while this was its attempt. */
-  last: Change;
-}
-
-export interface Change {
-  state: string;
-  reason: string | null;
-  at: Date;
-}
-
-export interface LostJob extends Change {
-  name: string;
-  attempts: LostAttempt[];
-}
-
-export interface LostRun {
-  id: string;
-  pipeline: string;
-  version: number;
-  params: Params;
-  /** Of the last event. */
-  sequence: number;
-  /** The database has it, as it was earlier. */
-  isKnown: boolean;
-  firstAt: Date;
-  /** Kafka tells of a launch, and so has told of every job that was queued with the first. */
-  hasBegun?: boolean;
-  /** Undefined if only its jobs have changed. */
-  last?: Change;
-  /** In the order of their last changes. */
-  jobs: Map<string, LostJob>;
-}
-
 /** Adds an event, unless it has been seen. */
 function addEvent(run: LostRun, { data, time }: JobStateEvent): void {
   if (data.sequence <= run.sequence) return;
   run.sequence = data.sequence;
-  const change = { state: data.state, reason: data.reason, at: dateOf(time) ?? run.firstAt };
+  const change = {
+    state: data.state,
+    reason: asText(data.reason),
+    code: data.reasonCode,
+    at: dateOf(time) ?? run.firstAt,
+  };
   if (!('job' in data)) return void (run.last = change);
   const attempts = run.jobs.get(data.job)?.attempts ?? [];
   const latest = attempts.at(-1);
   const { attemptId: id, appId } = data;
   run.hasBegun ||= id !== null;
   if (id === null) {
-    // Livy refused it, and it was withdrawn.
+    // Its cluster refused it, and it was withdrawn.
     if (latest?.last.state === 'running') attempts.pop();
   } else if (id !== latest?.id) attempts.push({ id, startedAt: change.at, appId, last: change });
   else Object.assign(latest, { appId: appId ?? latest.appId, last: change });

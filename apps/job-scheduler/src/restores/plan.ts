@@ -1,20 +1,13 @@
 /** Gathers what ran since the backup, and what can be done about each run and batch. It changes nothing. */
 import { identify } from '@flintwheel/database';
+import { hasRunEnded, type LostRun, type RunRequest } from '@flintwheel/engine';
 import { partitionKey } from '@flintwheel/pipeline';
 import { describeError, Refusal } from '@flintwheel/service';
-import type { RunRequest } from '../engine/events';
 import type { Scheduler } from '../scheduler';
 import { keepRefusal, misfitOf, prepareRequest } from '../triggers/run-requests';
 import { hintsAt, isSignedBy, timeOf } from './ids';
 import { listLostBatches, type LostBatch } from './lost-batches';
-import { CLOCK_MARGIN_MS, type LostRun, readLostRuns } from './lost-runs';
-import { hasRunEnded } from './replay';
-
-/** As in a batch's name. */
-const MAX_NAME_PART = 60;
-
-const batchNameOf = (pipeline: string, job: string, attemptId: string): string =>
-  `${pipeline.slice(0, MAX_NAME_PART)}.${job.slice(0, MAX_NAME_PART)}.${attemptId}`;
+import { CLOCK_MARGIN_MS, readLostRuns } from './lost-runs';
 
 export interface PlannedRun {
   lost: LostRun;
@@ -80,7 +73,7 @@ const attemptIdsOf = ({ jobs }: LostRun): string[] =>
 
 /** The events of the last launches may never have left the outbox. Their ids hint at their runs. */
 async function addUntold(
-  { db, definitions }: Scheduler,
+  { db, definitions, engine }: Scheduler,
   lostRuns: Map<string, LostRun>,
   batches: LostBatch[],
 ): Promise<void> {
@@ -95,19 +88,17 @@ async function addUntold(
   );
   const candidates = [...lostRuns.values(), ...active.filter(({ id }) => !lostRuns.has(id))];
   for (const { attemptId: id, name, appId } of batches) {
-    const [run, rival] = candidates.filter(
-      (one) =>
-        name.startsWith(`${one.pipeline.slice(0, MAX_NAME_PART)}.`) &&
-        !hasRunEnded(one) &&
-        hintsAt(one.id, id),
-    );
-    if (!run || rival) continue;
-    const stored = await definitions.get(run.pipeline, run.version).catch(keepRefusal);
-    if (stored instanceof Refusal) continue;
-    const job = stored.definition.jobs.find(
-      (spec) => batchNameOf(run.pipeline, spec.name, id) === name,
-    )?.name;
-    if (job === undefined) continue;
+    const found = [];
+    for (const one of candidates.filter((run) => !hasRunEnded(run) && hintsAt(run.id, id))) {
+      const stored = await definitions.get(one.pipeline, one.version).catch(keepRefusal);
+      const spec = (stored instanceof Refusal ? [] : stored.definition.jobs).find(
+        ({ kind, name: job }) =>
+          engine.runners[kind]?.traits.watched?.handleOf({ id, pipeline: one.pipeline, job }) === name,
+      );
+      if (spec) found.push({ run: one, job: spec.name });
+    }
+    if (!found[0] || found.length > 1) continue;
+    const { run, job } = found[0];
     const last = { state: 'running', reason: null, at: timeOf(id) };
     const attempts = [...(run.jobs.get(job)?.attempts ?? []), { id, startedAt: last.at, appId, last }];
     run.jobs.delete(job);

@@ -1,15 +1,19 @@
 /** Writes lost runs to the database, under the engine's lock. Each step bears being done again. */
 import { type DirectConnection, isDatabaseOutage } from '@flintwheel/database';
+import {
+  doubtAttempt,
+  postgresStore,
+  replayRun,
+  Slice,
+  type Store,
+  supply,
+  withoutRoom,
+} from '@flintwheel/engine';
 import { partitionKey } from '@flintwheel/pipeline';
 import { describeError } from '@flintwheel/service';
 import { v7 } from 'uuid';
-import { supply } from '../engine/decide/admission';
-import { postgresStore } from '../engine/postgres/store';
-import { Slice } from '../engine/slice';
-import type { Store } from '../engine/store';
 import type { Scheduler } from '../scheduler';
 import type { PlannedRun } from './plan';
-import { doubtAttempt, replayRun } from './replay';
 
 const RUNS_AT_ONCE = 20;
 const ROWS_AT_ONCE = 200;
@@ -88,12 +92,11 @@ export class Restorer {
   private newSlice(): Slice {
     const { clock, settings } = this.scheduler.service;
     // An attempt that is put back has no claim on record, and so counts as one without the kit.
-    const closed = { room: () => 0, usesKit: () => false };
     return new Slice({
       now: clock.now(),
       newId: () => v7(),
       reportGraceMs: settings.FLINTWHEEL_REPORT_GRACE,
-      executors: { batch: closed, sql: closed },
+      runners: withoutRoom(this.scheduler.engine.runners),
     });
   }
 

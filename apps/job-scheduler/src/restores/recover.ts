@@ -1,7 +1,7 @@
 /** Lists what ran since the backup, puts it back, and lets the work go on. */
 import { MAX_LISTED_RUNS, planRecovery as planEndpoint, recover, type Recovery } from '@flintwheel/api';
 import { type Database, Prisma } from '@flintwheel/database';
-import { RESTART_LEASES_IF_HELD } from '@flintwheel/heartbeat-registry';
+import { RESTART_LEASES_IF_HELD } from '@flintwheel/hive';
 import { describeError, Refusal, route } from '@flintwheel/service';
 import type { Scheduler } from '../scheduler';
 import { Answers } from './answers';

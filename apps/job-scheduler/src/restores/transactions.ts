@@ -1,10 +1,8 @@
 /** The engine's transactions, each of which sees for itself whether the database can be trusted, at no round trip. */
 import type { Database } from '@flintwheel/database';
+import { type EngineEvent, postgresStore, type Store, type Transact } from '@flintwheel/engine';
 import type { Definitions } from '@flintwheel/runs';
 import type { Runtime } from '@flintwheel/service';
-import type { EngineEvent } from '../engine/events';
-import { postgresStore } from '../engine/postgres/store';
-import type { Store, Transact } from '../engine/store';
 import type { RestoreGuard } from './guard';
 import { BEING_RESTORED, type State, stateQuery } from './state';
 

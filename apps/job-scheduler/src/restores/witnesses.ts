@@ -1,7 +1,7 @@
 /** Those who may know more than the database: Kafka, which keeps the last count, and each cluster. */
-import { type Database, type Identity, identify } from '@flintwheel/database';
+import { type Database, identify, type Identity } from '@flintwheel/database';
 import type { LivyClient } from '@flintwheel/livy';
-import { type Bus, claimTopics, isSameInstallation, TopicReader } from '@flintwheel/messaging';
+import { type Bus, isSameInstallation, ownTopics, TopicReader } from '@flintwheel/messaging';
 import type { Runtime } from '@flintwheel/service';
 import { z } from 'zod';
 import { type Count, type Evidence, holdWork, lacks, lastWorkUntil } from './counts';
@@ -65,7 +65,7 @@ export class KafkaWitness {
 
   /** False if Kafka has no note of this installation. */
   private async checkNote(identity: Identity, ownWriter?: string): Promise<boolean> {
-    await claimTopics(this.runtime, this.db, this.bus);
+    await ownTopics(this.runtime, this.db, this.bus);
     const [found] = await this.retrying(() => this.reader.readNotes(GROUP, this.topics));
     const last = note.safeParse(found).data;
     if (!last || !isSameInstallation(last, identity)) return false;

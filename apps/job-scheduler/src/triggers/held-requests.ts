@@ -1,10 +1,9 @@
 /** Ticks and messages that wait for their partition's active run to end, or for `resume`. */
 import { type HeldRequest, loopWhileWork, Prisma, type Queryable } from '@flintwheel/database';
+import type { Place, Requested } from '@flintwheel/engine';
 import { type Params, partitionKey } from '@flintwheel/pipeline';
 import type { StoredVersion } from '@flintwheel/runs';
 import { Refusal } from '@flintwheel/service';
-import type { Requested } from '../engine/events';
-import type { Place } from '../engine/rows';
 import type { Scheduler } from '../scheduler';
 import { recordRequests } from './kafka/record';
 import { prepareRequest } from './run-requests';

@@ -1,4 +1,5 @@
 /** Works out, outside the engine's lock, all that a run needs to be made. Every trigger goes through here. */
+import type { Requested, RunRequest } from '@flintwheel/engine';
 import {
   type Params,
   ParamsError,
@@ -9,7 +10,6 @@ import {
 } from '@flintwheel/pipeline';
 import { type Definitions, requiredInputs, type StoredVersion } from '@flintwheel/runs';
 import { Refusal } from '@flintwheel/service';
-import type { Requested, RunRequest } from '../engine/events';
 import type { Scheduler } from '../scheduler';
 
 const MAX_RUNS_AT_ONCE = 20;

@@ -3,6 +3,7 @@
  * only after the webhook has taken it. A broken webhook delays no other pipeline's.
  */
 import { type Database, Lease, loopWhileWork, Prisma } from '@flintwheel/database';
+import { markDelivered, postponeAlerts } from '@flintwheel/engine';
 import { renderWebhook } from '@flintwheel/pipeline';
 import type { Definitions } from '@flintwheel/runs';
 import { describeError, type Service } from '@flintwheel/service';
@@ -54,7 +55,7 @@ export function deliverAlerts(
     });
     const [oldest] = alerts;
     if (!oldest) return;
-    const where = { id: { in: alerts.map(({ id }) => id) } };
+    const ids = alerts.map(({ id }) => id);
     // The latest version's, so that applying a mended webhook delivers what has piled up.
     const latest = await definitions.findLatest(pipeline);
     const { definition } = latest?.definition.alerts
@@ -74,10 +75,10 @@ export function deliverAlerts(
         retryMs,
       });
       const retryAt = new Date(clock.now().getTime() + retryMs);
-      await db.alert.updateMany({ where, data: { tries: { increment: 1 }, retryAt } });
+      await postponeAlerts(db, ids, retryAt);
       return;
     }
-    await db.alert.deleteMany({ where });
+    await markDelivered(db, ids);
   }
 
   service.onStop(async () => void (await Promise.all(delivering.values())));

@@ -58,7 +58,7 @@ const documentation = (description?: string) =>
   description ? facet('DocumentationJobFacet', { description }) : undefined;
 
 function languageOf(job?: Job): string {
-  if (job?.kind !== 'batch') return 'SQL';
+  if (job?.kind !== 'batch') return job?.kind.toUpperCase() ?? 'UNKNOWN';
   return /\.py$/i.test(job.file) ? 'PYTHON' : /\.r$/i.test(job.file) ? 'R' : 'JAVA';
 }
 

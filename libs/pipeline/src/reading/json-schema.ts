@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { defaultFields, jobFields } from '../kinds';
 import * as schema from './schema';
 
 const template = z.string().regex(/\{[{%]/);
@@ -14,7 +15,7 @@ function fields(shape: Record<string, z.ZodType>, ...required: string[]) {
 
 /** For editors. It knows the fields and their forms; the reader checks much more. */
 export function pipelineJsonSchema(): object {
-  const texts = z.record(z.string(), schema.textSchema.nullable());
+  const texts = z.record(z.string(), schema.text.nullable());
   const selector = z.union([schema.selectorValues, fields(schema.windowFields, 'from')]);
   const input = z.union([
     z.string(),
@@ -25,14 +26,32 @@ export function pipelineJsonSchema(): object {
     {
       $schema: z.string(),
       ...schema.pipelineFields,
-      params: z.record(z.string(), fields(schema.paramFields).nullable()),
-      vars: texts,
-      schedule: fields(schema.scheduleFields, 'cron'),
-      waitsFor: z.array(input),
-      triggers: z.array(fields({ ...schema.triggerFields, params: texts }, 'topic')),
-      alerts: fields(schema.alertFields, 'webhook'),
-      defaults: fields(schema.defaultFields),
-      jobs: z.record(z.string(), fields(schema.jobFields).nullable()),
+      params: z
+        .record(z.string(), fields(schema.paramFields).nullable())
+        .describe('The parameters, by name. One value for each parameter names a partition.'),
+      vars: texts.describe('Named templates, whose values `flintwheel apply --vars` can replace.'),
+      schedule: fields(schema.scheduleFields, 'cron').describe('Starts runs at set times.'),
+      waitsFor: z
+        .array(input)
+        .describe(
+          'What a run waits for. Each item is the name of a pipeline, or a map with `pipeline` or `path`.',
+        ),
+      triggers: z
+        .array(
+          fields(
+            {
+              ...schema.triggerFields,
+              params: texts.describe('A template for each parameter, in which `event` is the message.'),
+            },
+            'topic',
+          ),
+        )
+        .describe('The Kafka topics whose messages start runs.'),
+      alerts: fields(schema.alertFields, 'webhook').describe('Where alerts are sent.'),
+      defaults: fields(defaultFields).describe('Values for the fields that a job does not set itself.'),
+      jobs: z
+        .record(z.string(), fields(jobFields).nullable())
+        .describe('The jobs, by name. It is required unless the pipeline is external.'),
     },
     'name',
   ).meta({

@@ -7,7 +7,7 @@ import { canonicalValue, declaredChoices, isStorable, TOO_LONG_TOGETHER } from '
 import { withoutUndefined } from '../render';
 import { varsOf } from '../templates/reach';
 import { isGiven, keysAt, readFields, readValue } from './fields';
-import { paramFields, textSchema } from './schema';
+import { paramFields, text as textSchema } from './schema';
 import type { Path, Source } from './source';
 import type { Templates } from './templates';
 

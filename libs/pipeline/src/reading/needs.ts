@@ -1,9 +1,10 @@
 import type { Job } from '../definition';
 import { quote, suggest } from '../errors';
 import { describeCycle, sortGraph } from '../graph';
+import { KINDS } from '../kinds';
 import type { Source } from './source';
 
-/** Every need exists, none leads in a circle, and an output comes from an earlier SQL job. */
+/** Every need exists, none leads in a circle, and an output comes from an earlier job. */
 export function checkNeeds(source: Source, jobList: Job[]): void {
   const jobs = new Map(jobList.map((job) => [job.name, job]));
   for (const { name, needs } of jobList) {
@@ -34,8 +35,9 @@ export function checkNeeds(source: Source, jobList: Job[]): void {
         const message = `${quote(job.name)} reads the output of ${quote(producer)}, which ${cause}.`;
         source.reportText(['jobs', job.name], `jobs.${producer}.`, { message, remedy });
       };
-      if (!jobs.has(producer)) refuse('is no job', suggest(producer, jobs.keys()));
-      else if (jobs.get(producer)?.kind !== 'sql') refuse('is a batch job', 'Only SQL jobs have outputs.');
+      const kind = jobs.get(producer)?.kind;
+      if (!kind) refuse('is no job', suggest(producer, jobs.keys()));
+      else if (!KINDS[kind]?.hasOutput) refuse(`is a ${kind} job`, 'That kind of job has no output.');
       else if (cycles.length === 0 && !(before & (bits.get(producer) ?? 0n))) {
         refuse(
           'does not run before it',

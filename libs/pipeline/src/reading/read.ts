@@ -5,14 +5,15 @@ import { quote, RenderError, suggest } from '../errors';
 import { checkInputs, type DefinitionOf } from '../inputs/check-inputs';
 import { LIMITS } from '../limits';
 import { badParam, parseParams } from '../params';
-import { isWebUrl, renderChecks, withoutUndefined, type RenderedChecks } from '../render';
+import { isWebUrl, renderChecks, type RenderedChecks, withoutUndefined } from '../render';
 import { EMPTY_SCOPE } from '../templates/renderer';
 import { isGiven, itemsAt, readFields } from './fields';
-import { readJobs, type LocalAccess } from './jobs';
+import type { LocalAccess } from './job-reader';
+import { readJobs } from './jobs';
 import { checkVars, readParams, readVarsAt } from './names';
 import { checkNeeds } from './needs';
 import { alertFields, pipelineFields } from './schema';
-import { Source, type Path } from './source';
+import { type Path, Source } from './source';
 import { checkCombinations, readInput, readSchedule, readTriggers } from './starts';
 import { Templates } from './templates';
 

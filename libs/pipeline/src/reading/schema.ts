@@ -7,19 +7,18 @@ import { DURATION_HINT, DURATION_PATTERN, parseDurationMs } from '@flintwheel/du
 import { IANAZone } from 'luxon';
 import { z } from 'zod';
 import { formatCount, LIMITS } from '../limits';
-import { MEMORY_PATTERN } from '../memory';
 import { SHIFT_HINT, SHIFT_PATTERN } from '../time/periods';
 
 const MAX_DURATION_MS = 3660 * 86_400_000;
 
 const scalar = (remedy: string) => z.union([z.string(), z.number(), z.boolean()], remedy).transform(String);
-const text = scalar('Write one value, not a list or a map.');
-const filled = text.refine((value) => value.trim() !== '', 'Give it a value.');
+export const text = scalar('Write one value, not a list or a map.');
+export const filled = text.refine((value) => value.trim() !== '', 'Give it a value.');
 /** Short enough for an index. */
 const label = filled.refine((value) => value.length <= 200, 'Use at most 200 characters.');
 
 /** Editors also let a template through, which the reader fills in before it gets here. */
-const matching = (pattern: RegExp, remedy: string) =>
+export const matching = (pattern: RegExp, remedy: string) =>
   scalar(remedy)
     .refine((value) => pattern.test(value), { error: remedy, abort: true })
     .meta({ pattern: `${pattern.source}|\\{[{%]` });
@@ -30,14 +29,14 @@ const number = (pattern: RegExp, min: number, max: number, kind: string) => {
     .transform(Number)
     .refine((value) => value >= min && value <= max, remedy);
 };
-const integer = (min: number, max: number) => number(/^[+-]?\d+$/, min, max, 'a whole number');
+export const integer = (min: number, max: number) => number(/^[+-]?\d+$/, min, max, 'a whole number');
 
-const flag = matching(/^(true|false)$/, 'Write true or false.').transform((value) => value === 'true');
+export const flag = matching(/^(true|false)$/, 'Write true or false.').transform((value) => value === 'true');
 
-const oneOf = <const Words extends readonly string[]>(...words: Words) =>
+export const oneOf = <const Words extends readonly string[]>(...words: Words) =>
   z.enum(words, `Write one of: ${words.join(', ')}.`);
 
-const listOf = <Item extends z.ZodType>(item: Item) => z.array(item, 'Write a list, such as [a, b].');
+export const listOf = <Item extends z.ZodType>(item: Item) => z.array(item, 'Write a list, such as [a, b].');
 
 const oneOrMany = z
   .union([text, z.array(text)], 'Write one value, or a list of them.')
@@ -51,7 +50,6 @@ const positiveDuration = duration.refine(
   'Write more than zero, or leave it out for no limit.',
 );
 
-const memory = matching(MEMORY_PATTERN, 'Write a whole number and a unit, such as 512m or 4g.');
 const timezone = text.refine(
   (zone) => /^(UTC|GMT|[A-Za-z]+\/.+)$/.test(zone) && IANAZone.isValidZone(zone),
   'Name a zone of the IANA database, such as UTC or Europe/Berlin.',
@@ -61,99 +59,114 @@ export const nameSchema = matching(
   /^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$/,
   'Use up to 100 letters, digits, _, - and ., starting with a letter or a digit.',
 );
-export const textSchema = text;
 
 export const paramFields = {
-  type: oneOf('date', 'minute', 'hour', 'month', 'string', 'int').describe('The default is string.'),
+  type: oneOf('date', 'minute', 'hour', 'month', 'string', 'int').describe(
+    'The type of its values. The default is `string`.',
+  ),
   values: listOf(text)
     .min(1, 'List at least one value.')
     .max(LIMITS.combinations, `List at most ${formatCount(LIMITS.combinations)} values.`)
-    .describe('The only values allowed. A schedule makes a run for each.'),
-  default: text,
-  description: text,
+    .describe('The only values that are allowed. A schedule starts a run for each.'),
+  default: text.describe('The value to use when a run gives none.'),
+  description: text.describe('What the parameter means, as free text.'),
 };
 
 export const scheduleFields = {
   cron: oneOrMany
     .refine((crons) => crons.length >= 1 && crons.length <= 50, 'List 1 to 50 expressions.')
-    .describe('Minute, hour, day of month, month, day of week. Several count as one schedule.'),
-  timezone,
-  offset: matching(SHIFT_PATTERN, SHIFT_HINT).describe('The time parameter is the tick, shifted by this.'),
-  start: filled.describe('No tick comes before this date or time.'),
-  catchUp: oneOf('latest', 'all', 'none').describe('Which missed ticks run. The default is latest.'),
+    .describe('A cron expression, or a list of them that counts as one schedule.'),
+  timezone: timezone.describe('The IANA time zone in which `cron` is read. The default is UTC.'),
+  offset: matching(SHIFT_PATTERN, SHIFT_HINT).describe(
+    'Shifts the time of the tick to give the time parameter. With `-1d`, a run is for the day before.',
+  ),
+  start: filled.describe('The schedule has no tick before this local date or time.'),
+  catchUp: oneOf('latest', 'all', 'none').describe(
+    'Which of the missed ticks still run. The default is `latest`.',
+  ),
 };
 
 const offset = integer(-LIMITS.window, LIMITS.window);
-export const windowFields = { from: offset, to: offset };
+export const windowFields = {
+  from: offset.describe("The first time of the window, in steps from the run's own. `-1` is the one before."),
+  to: offset.describe("The last time of the window. The default is 0, the run's own."),
+};
 export const selectorValues = oneOrMany.refine((values) => values.length > 0, 'List at least one value.');
-export const pathInputFields = { path: filled, timeout: positiveDuration };
-export const pipelineInputFields = {
-  pipeline: nameSchema,
-  within: oneOf('hour', 'day', 'month').describe(
-    "Needs all of the input's times in this run's hour, day or month.",
+export const pathInputFields = {
+  path: filled.describe('A path that must exist, on any Hadoop file system. It may be a glob.'),
+  timeout: positiveDuration.describe(
+    'How long a run waits for this input before it fails. The default is no limit.',
   ),
-  start: filled.describe('Partitions of the input before this time are not needed.'),
-  timeout: positiveDuration,
+};
+export const pipelineInputFields = {
+  pipeline: nameSchema.describe(
+    'The pipeline to wait for. Further keys name its parameters, and choose their values.',
+  ),
+  within: oneOf('hour', 'day', 'month').describe(
+    "Waits for all of the input's times that overlap this run's hour, day or month.",
+  ),
+  start: filled.describe("The input's partitions before this time are not needed."),
+  timeout: positiveDuration.describe(
+    'How long a run waits for this input before it fails. The default is no limit.',
+  ),
 };
 
 export const triggerFields = {
-  topic: matching(/^[\w.-]{1,249}$/, 'Use up to 249 letters, digits, _, - and .'),
+  topic: matching(/^[\w.-]{1,249}$/, 'Use up to 249 letters, digits, _, - and .').describe(
+    'The Kafka topic. Each JSON message on it requests a run.',
+  ),
 };
-export const alertFields = { webhook: filled.describe('A URL that takes Slack-compatible messages.') };
+export const alertFields = {
+  webhook: filled.describe('A URL that takes Slack-compatible messages. It may be a secret.'),
+};
 
 export const commonFields = {
-  when: oneOf('succeeded', 'failed', 'always').describe('How the jobs that it needs must end.'),
-  retries: integer(0, 1000),
-  retryDelay: duration,
-  retryBackoff: number(/^\d+(\.\d+)?$/, 1, 100, 'a factor').describe(
-    'Each retry waits this many times as long.',
+  when: oneOf('succeeded', 'failed', 'always').describe(
+    'How the jobs that it needs must end for it to run. The default is `succeeded`.',
   ),
-  maxRetryDelay: duration,
-  onUnknown: oneOf('hold', 'retry').describe('What happens when nobody can know how an attempt ended.'),
-  timeout: positiveDuration.describe('Stops an attempt that runs longer.'),
-  deadline: positiveDuration.describe('Alerts if the job has not succeeded this long after the run was due.'),
-  pool: nameSchema,
-  mutex: label.describe('Jobs with one mutex take turns.'),
-  cluster: nameSchema,
-  queue: label,
-  proxyUser: label,
-  conf: z.record(z.string(), text, 'Write a map, such as { spark.sql.shuffle.partitions: 8 }.'),
+  retries: integer(0, 1000).describe('How many more attempts it gets after a failure. The default is 0.'),
+  retryDelay: duration.describe('The wait before the first retry. The default is `30s`.'),
+  retryBackoff: number(/^\d+(\.\d+)?$/, 1, 100, 'a factor').describe(
+    'Each further retry waits this many times as long as the last. The default is 2.',
+  ),
+  maxRetryDelay: duration.describe(
+    'The longest wait before a retry. The default is `1h`, or `retryDelay` if that is longer.',
+  ),
+  onUnknown: oneOf('hold', 'retry').describe(
+    'Whether to wait for a person or to retry when nobody can know how an attempt ended. The default is `hold`.',
+  ),
+  timeout: positiveDuration.describe('Stops an attempt that runs longer than this.'),
+  deadline: positiveDuration.describe(
+    'Sends an alert if the job has not succeeded this long after the run was due.',
+  ),
+  pool: nameSchema.describe('The pool in which it takes a slot. The default is `default`.'),
+  mutex: label.describe('Jobs with the same mutex never run at the same time.'),
+  cluster: nameSchema.describe('The name of the cluster that it runs on. The default is `default`.'),
+  queue: label.describe('The YARN queue that it runs in.'),
+  proxyUser: label.describe('The user that it runs as. Livy must allow impersonation.'),
+  conf: z
+    .record(z.string(), text, 'Write a map, such as { spark.sql.shuffle.partitions: 8 }.')
+    .describe('Spark settings, which are merged key by key with those in `defaults`.'),
 };
 
-export const batchFields = {
-  file: filled.describe('The script or jar. A path that starts with ./ or ../ is uploaded.'),
-  className: filled,
-  args: listOf(text),
-  jars: listOf(filled),
-  pyFiles: listOf(filled),
-  files: listOf(filled),
-  archives: listOf(filled),
-  driverMemory: memory,
-  driverCores: integer(1, 10_000),
-  executorMemory: memory,
-  executorCores: integer(1, 10_000),
-  numExecutors: integer(0, 1_000_000),
-  maxDriverMemory: memory.describe('After running out of memory, driverMemory doubles up to this.'),
-  maxExecutorMemory: memory.describe('After running out of memory, executorMemory doubles up to this.'),
-  concurrent: flag.describe('Without the job kit, lets the job run in several partitions at once.'),
-};
-
-export const defaultFields = { ...commonFields, ...batchFields };
-
-export const jobFields = {
-  ...defaultFields,
-  description: text,
-  needs: oneOrMany,
-  sql: filled.describe('Runs on a warm context. :name is a parameter or a var.'),
-  sqlFile: filled.describe('A file of SQL, relative to this one.'),
-  checks: checksSchema,
+/** Those that `defaults` cannot give. */
+export const ownFields = {
+  description: text.describe('What the job does, as free text.'),
+  needs: oneOrMany.describe('The jobs that must end before this one starts.'),
+  checks: checksSchema.describe('Data-quality checks that must pass before any later job starts.'),
 };
 
 export const pipelineFields = {
-  name: nameSchema,
-  owner: text,
-  description: text,
-  timezone: timezone.describe('Where its days begin. The same as the timezone of the schedule.'),
-  external: flag.describe('It has no jobs: flintwheel mark records its partitions.'),
-  maxActiveRuns: integer(1, 1_000_000),
+  name: nameSchema.describe("The pipeline's name: up to 100 letters, digits, `_`, `-` and `.`."),
+  owner: text.describe('Who looks after the pipeline, as free text.'),
+  description: text.describe('What the pipeline is for, as free text.'),
+  timezone: timezone.describe(
+    'The IANA time zone in which its days begin. Give it here or in `schedule`. The default is UTC.',
+  ),
+  external: flag.describe(
+    'Says that another system makes the data. The pipeline has no jobs, and `flintwheel mark` records its partitions.',
+  ),
+  maxActiveRuns: integer(1, 1_000_000).describe(
+    'How many of its runs may be active at once. The default is 64.',
+  ),
 };

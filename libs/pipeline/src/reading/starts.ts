@@ -201,7 +201,7 @@ function readTrigger(source: Source, templates: Templates, path: Path): TopicTri
   const { topic = '' } = readFields(source, path, schema.triggerFields, options);
   const params = keysAt(source, [...path, 'params']).map((name) => {
     const at = [...path, 'params', name];
-    const template = readValue(source, at, schema.textSchema) ?? '{{ event }}';
+    const template = readValue(source, at, schema.text) ?? '{{ event }}';
     templates.check(at, template, 'trigger');
     const spec = names.params.find((param) => param.name === name);
     const constant = templates.constantText(at, template);

@@ -12,7 +12,7 @@ export async function ensureBuilt(apps: string[], { jobKit = false } = {}): Prom
   const libs = readdirSync(join(root, 'libs')).filter((lib) => lib !== 'testing');
   const libsChangedAtMs = Math.max(
     modifiedAtMs(join(root, 'package-lock.json')),
-    ...libs.map((lib) => newestSourceMs(join(root, 'libs', lib, 'src'))),
+    ...libs.map((lib) => newestSourceMs(join(root, 'libs', lib))),
   );
   const stale = apps.filter(
     (app) =>

@@ -163,7 +163,7 @@ export function JobPanel({ run, job, isStopping }: { run: RunView; job: JobView;
       {reason && !(isOnlyBlocker && isLatest) && (
         <p className="card-foot">{sentence(`${isLatest ? 'it' : 'this attempt'} ${reason}`)}</p>
       )}
-      {waiver && !reason?.includes(waiver) && <p className="card-foot">Waived: {plain(waiver)}</p>}
+      {waiver && !(attempt && isLatest) && <p className="card-foot">Waived: {plain(waiver)}</p>}
       {isLatest && checks && checks.rules.length > 0 && (
         <Checks pipeline={run.pipeline} rules={checks.rules as RuleResult[]} />
       )}

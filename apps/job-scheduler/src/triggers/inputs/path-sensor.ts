@@ -1,7 +1,7 @@
 /** Looks for the paths that runs wait for, on the cluster and as the user of each run's first job. */
 import { Lease, loopWhileWork, Prisma, storableText } from '@flintwheel/database';
+import type { PathFinding, Target } from '@flintwheel/livy-sql';
 import { describeError } from '@flintwheel/service';
-import type { PathFinding, Target } from '@flintwheel/spark-sessions';
 import type { Scheduler } from '../../scheduler';
 
 const PATHS_AT_ONCE = 200;

@@ -1,6 +1,6 @@
 /** Finds, a page at a time, the awaited partitions that a new definition or a race has left due for a look. */
 import { Prisma, type Queryable } from '@flintwheel/database';
-import type { PartitionKey } from '../../engine/rows';
+import type { PartitionKey } from '@flintwheel/engine';
 
 const PAGE_SIZE = 2000;
 

@@ -1,7 +1,7 @@
 /** A message is on the record before it has any effect, and its entry later gets the run that answered it. */
 import { hash } from 'node:crypto';
 import { type MessageEntry, recordMessages, recordRunOfMessage } from '@flintwheel/access';
-import type { Place } from '../../engine/rows';
+import type { Place } from '@flintwheel/engine';
 import type { Scheduler } from '../../scheduler';
 import type { Request } from '../held-requests';
 

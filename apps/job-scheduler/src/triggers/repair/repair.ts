@@ -3,8 +3,8 @@
  * holds each run until those that it reads have passed their checks: the order needs no more than that.
  */
 import type { RepairResult, StalePartition } from '@flintwheel/api';
+import type { Requested } from '@flintwheel/engine';
 import { Refusal } from '@flintwheel/service';
-import type { Requested } from '../../engine/events';
 import type { Scheduler } from '../../scheduler';
 import { submitInOrder } from '../run-requests';
 import { Plan } from './plan';

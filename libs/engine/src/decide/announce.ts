@@ -1,0 +1,57 @@
+/** Tells the world of a change, in the transaction that makes it. */
+import { envelope, type JobStateEvent } from '@flintwheel/events';
+import { type Reason, say } from '@flintwheel/reasons';
+import type { JobRow, RunRow } from '../rows';
+import type { Slice } from '../slice';
+
+export type AlertKind =
+  'failed' | 'unknown' | 'check-failed' | 'deadline' | 'transaction-lost' | 'late-report';
+
+function nextEvent(slice: Slice, run: RunRow, { state, reason }: JobRow | RunRow) {
+  slice.updateRun(run, { sequence: run.sequence + 1 });
+  const { id: runId, sequence, pipeline, version, params } = run;
+  return {
+    ...envelope('job-scheduler', `${runId}.${sequence}`, runId, slice.world.now),
+    data: {
+      runId,
+      sequence,
+      pipeline,
+      version,
+      params,
+      state,
+      reason: reason && say(reason),
+      reasonCode: reason?.code,
+    },
+  };
+}
+
+function publish(slice: Slice, event: JobStateEvent): void {
+  slice.changes.outbox.push({ topic: 'job-states', key: event.data.runId, event });
+}
+
+export function announceRun(slice: Slice, run: RunRow): void {
+  publish(slice, { ...nextEvent(slice, run, run), type: 'flintwheel.run.state-changed' });
+}
+
+export function announceJob(slice: Slice, job: JobRow): void {
+  const event = nextEvent(slice, slice.runOf(job), job);
+  const appId = slice.attemptOf(job)?.appId ?? null;
+  const data = { ...event.data, job: job.name, attemptId: job.attemptId, appId };
+  publish(slice, { ...event, type: 'flintwheel.job.state-changed', data });
+}
+
+/** `reason` is said of the job, or else of the run. */
+export function alert(slice: Slice, run: RunRow, job: string | null, kind: AlertKind, reason: Reason): void {
+  if (!slice.definitionOf(run).alerts) return;
+  const { id: runId, pipeline, version, params } = run;
+  slice.changes.alerts.push({
+    runId,
+    pipeline,
+    version,
+    params,
+    job,
+    kind,
+    reason: say(reason),
+    createdAt: slice.world.now,
+  });
+}

@@ -1,0 +1,76 @@
+/** What people and timers do to one job. */
+import { hasEnded, noSuchJob, noSuchRun } from '@flintwheel/runs';
+import { Refusal } from '@flintwheel/service';
+import type { JobEvent } from '../events';
+import type { JobRow } from '../rows';
+import type { Slice } from '../slice';
+import { alert } from './announce';
+import { requestVerdict } from './checks';
+import { endJob, queueJob } from './jobs';
+import { abandon, fail, succeed } from './outcomes';
+import { review } from './review';
+
+export function decideOnJob(slice: Slice, event: JobEvent): void {
+  const job = slice.findJob({ runId: event.runId, name: event.job, item: event.item ?? 0 });
+  if (event.type === 'retry-due') {
+    if (job?.hold === 'retry' && job.attemptCount === event.attemptCount) queueJob(slice, job);
+    return;
+  }
+  if (event.type === 'deadline') {
+    if (job && !hasEnded(job) && !job.late) missDeadline(slice, job);
+    return;
+  }
+  if (!job) throw slice.runs.has(event.runId) ? noSuchJob(event.runId, event.job) : noSuchRun(event.runId);
+  if (event.type === 'resolve') {
+    if ((event.attempt ?? job.attemptCount) === job.attemptCount) return resolve(slice, job, event.outcome);
+    throw new Refusal(
+      'conflict',
+      `The job ${job.name} is at attempt ${job.attemptCount}, not ${event.attempt}. Look at it again with \`flintwheel status ${job.runId}\`.`,
+    );
+  }
+
+  if (job.state !== 'checking' || !job.blocked) {
+    const state = job.state === 'checking' ? 'being checked' : job.state;
+    throw new Refusal(
+      'conflict',
+      `The job ${job.name} is ${state}. Only a job that a check holds can take a ${event.type}.`,
+    );
+  }
+  if (event.type === 'recheck') return requestVerdict(slice, job, event.version);
+  if ((event.round ?? job.checkRound) !== job.checkRound) {
+    throw new Refusal(
+      'conflict',
+      `The job ${job.name} has been checked again since. See the new verdict with \`flintwheel status ${job.runId}\`.`,
+    );
+  }
+  slice.updateJob(job, { waiver: event.reason });
+  endJob(slice, job, 'succeeded', { code: 'waived', waiver: event.reason });
+}
+
+function missDeadline(slice: Slice, job: JobRow): void {
+  const { deadlineMs = 0 } = slice.specOf(job);
+  const state = job.attemptCount === 0 ? null : job.state;
+  slice.updateJob(job, { late: true });
+  alert(slice, slice.runOf(job), job.name, 'deadline', { code: 'deadline-missed', deadlineMs, state });
+}
+
+function resolve(slice: Slice, job: JobRow, outcome: 'succeeded' | 'failed' | 'retry'): void {
+  const attempt = slice.attemptOf(job);
+  // What its cluster has said since outranks a person's guess.
+  if (attempt && !attempt.endedAt) review(slice, attempt);
+  // A cluster that is gone for good never confirms a stop.
+  const isInDoubt = job.state === 'unknown' || (job.state === 'running' && attempt?.stop);
+  if (!attempt || !isInDoubt) {
+    throw new Refusal(
+      'conflict',
+      `The job ${job.name} is ${job.state}. Only an unknown job, or one that is being stopped, can be resolved.`,
+    );
+  }
+  if (slice.facts.get(attempt.id)?.observation?.state === 'stuck')
+    slice.updateAttempt(attempt, { stop: 'abandoned' });
+  const reason = { code: 'resolved', outcome } as const;
+  if (outcome === 'succeeded') return succeed(slice, attempt, reason);
+  if (outcome === 'retry') return abandon(slice, attempt, reason);
+  fail(slice, attempt, { reason }, { mayRetry: false });
+  slice.updateAttempt(attempt, { stop: 'abandoned' });
+}

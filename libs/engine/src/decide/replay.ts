@@ -1,0 +1,173 @@
+/** Brings a run to where its lost events left it, by the engine's own transitions. It does no I/O. */
+import { graphOf, partitionKey } from '@flintwheel/pipeline';
+import { END_STATES, hasEnded } from '@flintwheel/runs';
+import type { RunRequest } from '../events';
+import type { Change, LostAttempt, LostJob, LostRun } from '../lost-runs';
+import type { AttemptRow, JobRow, RunRow } from '../rows';
+import type { Slice } from '../slice';
+import { admit } from './admission';
+import { beginChecks } from './checks';
+import { createRun } from './create-run';
+import { startAttempt } from './dispatch';
+import { endJob, passOnEnd } from './jobs';
+import { becomeUnknown, endAttempt, retryLater } from './outcomes';
+import { cancelRun } from './run-actions';
+
+const endOf = (change?: Change) => END_STATES.find((state) => state === change?.state);
+
+export const hasRunEnded = ({ last }: LostRun): boolean => endOf(last) !== undefined;
+
+/** What follows happens at this instant, and what it makes gets this id. */
+function asOf({ world }: Slice, now: Date, id?: string): void {
+  Object.assign(world, { now }, id && { newId: () => id });
+}
+
+/**
+ * The run must have been loaded whole. For one that the database lacks, `request` is given, and its
+ * partition's latest run must have been loaded whole, and must not have begun unless this one has ended.
+ */
+export function replayRun(slice: Slice, lost: LostRun, request?: RunRequest): void {
+  const { now } = slice.world;
+  const found = slice.findPartition({ pipeline: lost.pipeline, key: partitionKey(lost.params) });
+  const latest = request && slice.runs.get(found?.latestRunId ?? '');
+  if (latest && !latest.endedAt && !hasRunEnded(lost))
+    cancelRun(slice, latest, { code: 'replaced-by-lost-run', runId: lost.id });
+  const before = found && { ...found };
+  const { outbox, alerts } = slice.changes;
+  const [told, alerted] = [outbox.length, alerts.length];
+
+  asOf(slice, lost.firstAt, lost.id);
+  const run = request ? createRun(slice, request, []) : slice.runOf({ runId: lost.id });
+  // Such as one that waited in vain for an input.
+  const hasFailedJob = run.failedJobs > 0 || [...lost.jobs.values()].some(({ state }) => state === 'failed');
+  if (lost.last?.state === 'failed' && !hasFailedJob)
+    slice.updateRun(run, { reason: lost.last.reason, failedJobs: 1 });
+  if (run.hold && [...lost.jobs.values()].some(({ attempts }) => attempts.length > 0)) letIn(slice, run);
+  if (latest) keepSuccesses(slice, run, lost, latest);
+  for (const job of lost.jobs.values()) replayJob(slice, run, job);
+  if (lost.last && hasRunEnded(lost)) endRest(slice, run, lost.last);
+
+  // The world has heard all this, and new events go on from the last that it heard.
+  [outbox.length, alerts.length] = [told, alerted];
+  slice.updateRun(run, { sequence: lost.sequence });
+  asOf(slice, now);
+  if (run.cancelRequested && !run.endedAt) cancelRun(slice, run, run.reason ?? { code: 'cancelled' });
+
+  if (!request || !before || !run.endedAt) return;
+  const { latestRunId, active, intact, doneRunId, doneAt } = before;
+  if (active || latestRunId > run.id) slice.updatePartition(slice.partitionOf(run), { latestRunId, active });
+  if (doneRunId && doneRunId > run.id) {
+    slice.updatePartition(slice.partitionOf(run), { intact, doneRunId, doneAt });
+    slice.changes.replacedRuns.length = 0;
+  }
+}
+
+/** A re-run has no events for the jobs that it kept, where any other run has queued them. */
+function keepSuccesses(slice: Slice, run: RunRow, lost: LostRun, earlier: RunRow): void {
+  const kept = new Set<string>();
+  if (!lost.hasBegun) return;
+  const graph = graphOf(slice.definitionOf(run));
+  const candidates = slice.jobsOf(run);
+  // It grows as it is read.
+  for (const job of candidates) {
+    const before = slice.findJob({ runId: earlier.id, name: job.name, item: 0 });
+    if (lost.jobs.has(job.name) || hasEnded(job) || before?.state !== 'succeeded') continue;
+    if (!slice.specOf(job).needs.every((need) => kept.has(need))) continue;
+    kept.add(job.name);
+    slice.updateJob(job, { output: before.output, waiver: before.waiver });
+    endJob(slice, job, 'succeeded', { code: 'kept', runId: earlier.id });
+    candidates.push(...graph.successors(job.name).map((name) => slice.job({ runId: run.id, name, item: 0 })));
+  }
+  passOnEnds(slice);
+}
+
+function replayJob(slice: Slice, run: RunRow, lost: LostJob): void {
+  const job = slice.findJob({ runId: run.id, name: lost.name, item: 0 });
+  if (!job || hasEnded(job)) return;
+  const attempts = lost.attempts.filter(({ id }) => id >= (job.attemptId ?? ''));
+  // It was launched again before the restore was noticed.
+  if (attempts.length === 0 && lost.attempts.length > 0) return;
+  for (const attempt of attempts) replayAttempt(slice, job, attempt);
+
+  asOf(slice, lost.at);
+  const end = endOf(lost);
+  if (!mayRun(lost)) withdraw(slice, job);
+  if (end === 'cancelled')
+    slice.updateRun(run, { cancelRequested: true, reason: run.reason ?? { code: 'cancelled' } });
+  if (end) endJob(slice, job, end, lost.reason);
+  else if (lost.state === 'checking' && !mayRun(lost)) {
+    // Checks only read, and their verdict is gone.
+    if (job.state !== 'checking' || job.checkRound === 0) beginChecks(slice, job);
+  } else if (!mayRun(lost) && job.state !== 'waiting' && job.state !== 'queued') {
+    const delayMs = lost.state === 'waiting' ? slice.specOf(job).retryDelayMs : 0;
+    retryLater(slice, job, delayMs, lost.reason);
+  }
+  passOnEnds(slice);
+}
+
+/** Until the keeper has confirmed its transactions, nobody knows whether it succeeded. */
+const mayRun = ({ state, code }: Change): boolean =>
+  state === 'running' ||
+  state === 'unknown' ||
+  (state === 'checking' && code !== 'checks-pending' && code !== 'checks-failed');
+
+function replayAttempt(slice: Slice, job: JobRow, lost: LostAttempt): void {
+  if (lost.id !== job.attemptId) {
+    asOf(slice, lost.startedAt, lost.id);
+    withdraw(slice, job);
+    const { mutex } = job;
+    startAttempt(slice, job);
+    // Only one that still runs holds its job's turn.
+    if (!mayRun(lost.last)) slice.updateJob(job, { mutex });
+  }
+  const attempt = slice.attemptOf(job);
+  if (!attempt || attempt.endedAt) return;
+  slice.updateAttempt(attempt, {
+    appId: attempt.appId ?? lost.appId,
+    acceptedAt: attempt.acceptedAt ?? attempt.postedAt,
+  });
+  if (mayRun(lost.last)) return;
+
+  const { state, reason, at } = lost.last;
+  asOf(slice, at);
+  if (state === 'succeeded' || state === 'checking') return endAttempt(slice, attempt, 'succeeded');
+  // Its work is stopped, if it is still there.
+  endAttempt(slice, attempt, state === 'cancelled' ? 'cancelled' : 'failed', { reason, stop: 'abandoned' });
+  if (state !== 'cancelled') slice.updateJob(job, { failures: job.failures + 1 });
+}
+
+function letIn(slice: Slice, run: RunRow): void {
+  // It has been launched, so its paths were found.
+  slice.changes.paths.length = 0;
+  admit(slice, run);
+}
+
+/** The job has gone on without its attempt, which its cluster must have refused. */
+function withdraw(slice: Slice, job: JobRow): void {
+  const attempt = slice.attemptOf(job);
+  if (attempt && !attempt.endedAt) endAttempt(slice, attempt, 'revoked', { stop: 'abandoned' });
+}
+
+/** Kafka no longer has the events of these jobs, or the run had none for them. */
+function endRest(slice: Slice, run: RunRow, last: Change): void {
+  const state = last.state === 'failed' ? 'skipped' : (endOf(last) ?? 'skipped');
+  asOf(slice, last.at);
+  if (state === 'cancelled') slice.updateRun(run, { cancelRequested: true });
+  for (const job of slice.jobsOf(run).filter((one) => !hasEnded(one))) {
+    withdraw(slice, job);
+    endJob(slice, job, state, { code: 'ended-unrecorded' });
+  }
+  slice.followUps.endedJobs.length = 0;
+}
+
+function passOnEnds(slice: Slice): void {
+  for (const job of slice.followUps.endedJobs) passOnEnd(slice, job);
+  slice.followUps.endedJobs.length = 0;
+}
+
+/** The database may have lost a claim, and a carrier what it began. Neither may be taken for "it never started". */
+export function doubtAttempt(slice: Slice, attempt: AttemptRow): void {
+  if (attempt.endedAt) return;
+  if (!attempt.handle) becomeUnknown(slice, attempt, { code: 'restored' });
+  else if (attempt.kit && !attempt.claimant) slice.updateAttempt(attempt, { kit: false });
+}

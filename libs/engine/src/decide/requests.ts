@@ -1,0 +1,98 @@
+/** Whether a request makes a run. A partition has at most one active run. */
+import { graphOf, partitionKey } from '@flintwheel/pipeline';
+import { jobsToRepeat, noSuchPipeline } from '@flintwheel/runs';
+import { Refusal } from '@flintwheel/service';
+import type { Requested, RunRequest } from '../events';
+import type { JobRow, PartitionKey, RunRow } from '../rows';
+import type { Slice } from '../slice';
+import { createRun } from './create-run';
+import { cancelRun } from './run-actions';
+
+export const partitionOfRequest = ({ pipeline, params }: RunRequest): PartitionKey => ({
+  pipeline: pipeline.definition.name,
+  key: partitionKey(params),
+});
+
+/** Whether deciding needs the partition's latest run, whole. */
+export const looksAtLatestRun = ({ trigger, replaces, onlyIf }: RunRequest): boolean =>
+  trigger === 'mark' || replaces !== undefined || onlyIf === 'unstarted';
+
+export function decideOnRequest(slice: Slice, request: RunRequest): Requested {
+  const seen = request.once && slice.findInbox(request.once);
+  if (seen?.runId) return { runId: seen.runId, outcome: 'repeated' };
+  const { name } = request.pipeline.definition;
+  if (slice.deletedPipelines.has(name)) throw noSuchPipeline(name);
+
+  const requested = findOrCreateRun(slice, request);
+  if (request.once && requested.outcome !== 'busy') {
+    const { scope, key, place } = request.once;
+    const entry = { scope, key, ...place, runId: requested.runId };
+    slice.add({ inbox: [entry] });
+    slice.changes.inbox.push(entry);
+  }
+  return requested;
+}
+
+function findOrCreateRun(slice: Slice, request: RunRequest): Requested {
+  const partition = slice.findPartition(partitionOfRequest(request));
+  const { trigger, onlyIf, replaces } = request;
+  const latest = looksAtLatestRun(request) ? slice.runs.get(partition?.latestRunId ?? '') : undefined;
+  if (onlyIf === 'latest' && partition && partition.latestRunId !== replaces) {
+    const { latestRunId } = partition;
+    throw new Refusal(
+      'conflict',
+      `The partition has run again since. See \`flintwheel status ${latestRunId}\`.`,
+    );
+  }
+  if (partition && trigger !== 'rerun' && trigger !== 'mark' && replaces !== partition.latestRunId) {
+    const runId = partition.latestRunId;
+    if (partition.active) {
+      const isBusy = onlyIf === 'idle' || (onlyIf === 'unstarted' && hasBegun(slice, slice.runOf({ runId })));
+      return { runId, outcome: isBusy ? 'busy' : 'active' };
+    }
+    if (onlyIf === 'new' || (onlyIf === 'stale' && !partition.stale)) return { runId, outcome: 'unneeded' };
+  }
+
+  const kept = keptJobs(slice, request, latest);
+  if (latest && !latest.endedAt) {
+    refuseIfBusy(slice, request, latest);
+    cancelRun(slice, latest, { code: 'replaced', trigger: request.trigger });
+  }
+  return { runId: createRun(slice, request, kept).id, outcome: 'created' };
+}
+
+/** A job that is kept from an earlier run has read its data too. */
+const hasBegun = (slice: Slice, run: RunRow): boolean =>
+  run.startedAt !== null || run.openJobs < slice.definitionOf(run).jobs.length;
+
+function refuseIfBusy(slice: Slice, request: RunRequest, active: RunRow): void {
+  const live = slice.jobsOf(active).find(({ state }) => state === 'running' || state === 'unknown');
+  const isAnotherRun = request.replaces !== undefined && request.replaces !== active.id;
+  if (!live && !isAnotherRun) return;
+  const cause = live ? `, whose job ${live.name} is ${live.state}` : '';
+  const remedy =
+    live?.state === 'unknown'
+      ? `Settle that job with \`flintwheel resolve ${active.id} ${live.name} …\`.`
+      : `Wait for it, or stop it with \`flintwheel cancel ${active.id}\`.`;
+  throw new Refusal('conflict', `The partition has the active run ${active.id}${cause}. ${remedy}`);
+}
+
+/** The successes that a resumed run keeps: those with nothing before them that runs again. */
+function keptJobs(slice: Slice, { resume, pipeline }: RunRequest, latest: RunRow | undefined): JobRow[] {
+  if (!resume) return [];
+  const { definition, version } = pipeline;
+  const graph = graphOf(definition);
+  if (resume.from !== undefined && !graph.job(resume.from)) {
+    const detail = `Version ${version} of ${definition.name}, which a re-run takes, has no job ${resume.from}.`;
+    throw new Refusal('invalid', `${detail} Name one of its jobs.`);
+  }
+  if (resume.from === undefined && latest?.state === 'succeeded') {
+    throw new Refusal(
+      'conflict',
+      `The partition's latest run ${latest.id} succeeded, so no job is left to re-run.`,
+    );
+  }
+  const successes = (latest ? slice.jobsOf(latest) : []).filter(({ state }) => state === 'succeeded');
+  const again = jobsToRepeat(definition, successes, resume.from);
+  return successes.filter(({ name }) => graph.job(name) && !again.has(name));
+}

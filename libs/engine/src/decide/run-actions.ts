@@ -1,0 +1,68 @@
+/** What people, sensors and timers do to a whole run. */
+import { hash } from 'node:crypto';
+import type { Reason } from '@flintwheel/reasons';
+import { hasEnded, noSuchRun } from '@flintwheel/runs';
+import type { RunEvent } from '../events';
+import type { RunRow } from '../rows';
+import type { Slice } from '../slice';
+import type { Lacking } from '../store';
+import { alert } from './announce';
+import { cancelJob, endJob } from './jobs';
+import { endAttempt, requestStop } from './outcomes';
+import { review } from './review';
+
+/** `lacking` has the pipelines and paths that the run of an `input-timeout` still waits for. */
+export function decideOnRun(slice: Slice, event: RunEvent, lacking: Lacking[]): void {
+  const run = slice.runs.get(event.runId);
+  if (!run && event.type === 'cancel') throw noSuchRun(event.runId);
+  if (!run || run.endedAt) return;
+
+  switch (event.type) {
+    case 'cancel':
+      return cancelRun(slice, run, { code: 'cancelled' });
+    case 'path-found':
+      slice.changes.foundPaths.push({ runId: run.id, path: event.path });
+      return void slice.followUps.runsToSupply.push(run.id);
+    case 'inputs-resolved':
+      slice.changes.resolvedRuns.push(run.id);
+      for (const input of event.inputs) slice.changes.inputs.push({ ...input, runId: run.id });
+      return void slice.followUps.runsToSupply.push(run.id);
+    case 'input-timeout': {
+      const lack = lacking.find(({ input }) => input === event.input);
+      if (run.startedAt || !lack) return;
+      if (lack.underWay) return setInputTimeout(slice, run, event.input, event.timeoutMs);
+      return giveUp(slice, run, { code: 'input-timed-out', input: event.input, timeoutMs: event.timeoutMs });
+    }
+  }
+}
+
+export function setInputTimeout(slice: Slice, { id: runId }: RunRow, input: string, timeoutMs: number): void {
+  const event = { type: 'input-timeout', runId, input, timeoutMs } as const;
+  // Hashed, as a path may be too long for a key.
+  const key = `input ${runId} ${timeoutMs} ${hash('sha256', input)}`;
+  slice.setTimer(key, slice.world.now.getTime() + timeoutMs, event);
+}
+
+/** The run ends once the work of its live attempts is confirmed stopped. */
+export function cancelRun(slice: Slice, run: RunRow, reason: Reason): void {
+  slice.updateRun(run, { cancelRequested: true, reason });
+  for (const job of slice.jobsOf(run)) {
+    const attempt = slice.attemptOf(job);
+    if (attempt && !attempt.endedAt) review(slice, attempt);
+    if (hasEnded(job)) continue;
+    if (attempt && !attempt.endedAt) {
+      requestStop(slice, attempt, 'cancel');
+    } else {
+      if (attempt?.state === 'checking') endAttempt(slice, attempt, 'cancelled');
+      cancelJob(slice, job);
+    }
+  }
+}
+
+function giveUp(slice: Slice, run: RunRow, reason: Reason): void {
+  slice.updateRun(run, { reason, failedJobs: run.failedJobs + 1 });
+  for (const job of slice.jobsOf(run)) {
+    if (!hasEnded(job)) endJob(slice, job, 'skipped', { code: 'run-gave-up', because: reason });
+  }
+  alert(slice, run, null, 'failed', reason);
+}

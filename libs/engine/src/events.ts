@@ -1,0 +1,91 @@
+/** Everything that can change a run. Each is guarded by state, so one that comes twice changes nothing. */
+import type { Lane } from '@flintwheel/database';
+import type { AttemptReported, Report } from '@flintwheel/events';
+import type { Params } from '@flintwheel/pipeline';
+import type { RunnerEvent } from '@flintwheel/runner';
+import type { RequiredInput, StoredOutput, StoredVersion } from '@flintwheel/runs';
+import type { Place } from './rows';
+
+export interface RunRequest {
+  type: 'request';
+  pipeline: StoredVersion;
+  params: Params;
+  inputs: RequiredInput[];
+  paths: { path: string; timeoutMs?: number }[];
+  trigger:
+    'manual' | 'rerun' | 'mark' | 'schedule' | 'kafka' | 'inputs' | 'backfill' | 'repair' | 'recovered';
+  lane: Lane;
+  /** Deadlines count from here. By default, now. */
+  dueAt?: Date;
+  backfillId?: string;
+  /** A request with a key that has been seen gives the same run again. */
+  once?: { scope: string; key: string; place?: Place };
+  /**
+   * Makes no run unless the partition has never had one, or is stale. With `idle`, no active run stands
+   * in for this one, and with `unstarted` only one that has read nothing yet: else the outcome is `busy`.
+   * With `latest`, it is refused unless `replaces` is still the partition's latest run.
+   */
+  onlyIf?: 'new' | 'stale' | 'idle' | 'unstarted' | 'latest';
+  /** A latest run that this one takes the place of, stale or not. If it is active, nothing of it may run. */
+  replaces?: string;
+  /** Keeps the successes of the partition's latest run, but for this job and all after it. */
+  resume?: { from?: string };
+}
+
+export interface Requested {
+  /** The run that was made, or the one that stands in for it. Retention may have pruned that one. */
+  runId: string;
+  /** `busy` leaves `once` unused. */
+  outcome: 'created' | 'repeated' | 'active' | 'busy' | 'unneeded';
+}
+
+export interface ReportEvent extends Report {
+  type: 'report';
+  attemptId: string;
+  output?: StoredOutput;
+  /** A report that came over HTTP enters the outbox. */
+  publish?: AttemptReported;
+}
+
+export type AttemptEvent =
+  | Exclude<RunnerEvent, Nudge>
+  | ReportEvent
+  /** Nobody can know what it did. */
+  | { type: 'lost'; attemptId: string; cause: string }
+  /** The work that `attempts.stop` asked to end has ended. */
+  | { type: 'stopped'; attemptId: string }
+  /** Look at what the other services have stored about the attempt. */
+  | { type: 'review'; attemptId: string }
+  | { type: 'timeout'; attemptId: string };
+
+export type JobEvent = { runId: string; job: string; item?: number } & (
+  | { type: 'retry-due'; attemptCount: number }
+  | { type: 'deadline' }
+  /** `attempt` is the number of the one that the person looked at. */
+  | { type: 'resolve'; outcome: 'succeeded' | 'failed' | 'retry'; attempt?: number }
+  | { type: 'recheck'; version: number }
+  /** `round` is that of the checks whose verdict the person looked at. */
+  | { type: 'waive'; reason: string; round?: number }
+);
+
+export type RunEvent = { runId: string } & (
+  | { type: 'cancel' }
+  | { type: 'path-found'; path: string }
+  /** The inputs that could not be worked out when the run was made. */
+  | { type: 'inputs-resolved'; inputs: RequiredInput[] }
+  /** `input` is a path or the name of a pipeline. */
+  | { type: 'input-timeout'; input: string; timeoutMs: number }
+);
+
+/** Starts whatever can start, and admits the waiting runs of `pipeline`. */
+export interface Nudge {
+  type: 'nudge';
+  pipeline?: string;
+}
+
+export type EngineEvent = RunRequest | AttemptEvent | JobEvent | RunEvent | Nudge;
+
+export type Reply<E extends EngineEvent> = E extends RunRequest ? Requested : void;
+
+/** Resolves once the engine has committed the event. Outages are waited out until the service stops. */
+export type Tell = (event: AttemptEvent | Nudge) => Promise<void>;

@@ -1,0 +1,109 @@
+/**
+ * Follows carried attempts to their end. The replica that launched one begins at once, and the leader
+ * joins in on those that last, in case that replica dies. Following twice runs nothing twice.
+ */
+import { type Database, Lease, loopWhileWork, Prisma } from '@flintwheel/database';
+import type { Follower, Sighting, Work } from '@flintwheel/runner';
+import { describeError, type Runtime } from '@flintwheel/service';
+import type { AttemptEvent, Tell } from '../events';
+
+const ADOPT_AFTER_MS = 2000;
+
+type Carried = Work & { kind: string };
+
+interface Following {
+  stops: boolean;
+  leave: AbortController;
+}
+
+export interface CarrierOptions {
+  runners: Record<string, Follower>;
+  tell: Tell;
+  pollMs: number;
+  mayAdopt(): Promise<boolean>;
+}
+
+function eventOf(attemptId: string, { state, appId, error, output }: Sighting): AttemptEvent | undefined {
+  if (state === 'success') return { type: 'report', attemptId, outcome: 'succeeded', appId, output };
+  if (state === 'dead') return { type: 'report', attemptId, outcome: 'failed', appId, error };
+  if (state === 'killed') return { type: 'stopped', attemptId };
+  if (state === 'starting' || state === 'alive') return undefined;
+  return { type: state === 'missing' ? 'lost' : state, attemptId, cause: error ?? '' };
+}
+
+export class Carrier {
+  private readonly followed = new Map<string, Following>();
+  private readonly sweep;
+  private hasStopped = false;
+
+  constructor(
+    private readonly runtime: Runtime,
+    db: Database,
+    private readonly options: CarrierOptions,
+  ) {
+    const lease = new Lease(runtime, db, 'carried attempts');
+    runtime.onStop(() => {
+      this.hasStopped = true;
+      for (const { leave } of this.followed.values()) leave.abort();
+    });
+    const work = () => Prisma.sql`SELECT FROM attempts WHERE handle IS NULL AND ended_at IS NULL`;
+    this.sweep = loopWhileWork(
+      runtime,
+      db,
+      { name: 'carrying attempts', intervalMs: options.pollMs, work },
+      async () => {
+        const attempts = await db.attempt.findMany({
+          where: {
+            handle: null,
+            endedAt: null,
+            OR: [{ state: 'running' }, { state: 'unknown', stop: 'cancel' }],
+          },
+        });
+        if (attempts.length === 0 || !(await options.mayAdopt())) return;
+        const leads = await lease.hold();
+        const nowMs = runtime.clock.now().getTime();
+        for (const attempt of attempts) {
+          // It lies in the future after the clock was set back.
+          const lasts = Math.abs(nowMs - attempt.postedAt.getTime()) > ADOPT_AFTER_MS;
+          if (attempt.stop || (leads && lasts)) this.follow(attempt);
+        }
+      },
+    );
+  }
+
+  /** A hint that `attempts.stop` was just set. Other replicas get none, so the row is the truth. */
+  wake(): void {
+    this.sweep.wake();
+  }
+
+  follow(attempt: Carried): void {
+    const runner = this.options.runners[attempt.kind];
+    const following = { stops: attempt.stop !== null, leave: new AbortController() };
+    const current = this.followed.get(attempt.id);
+    if (!runner || this.hasStopped || (current && (current.stops || !following.stops))) return;
+    current?.leave.abort();
+    this.followed.set(attempt.id, following);
+    void this.carry(runner, attempt, following)
+      .catch((error: unknown) => following.leave.signal.aborted || this.report(attempt, error))
+      .finally(() => this.followed.get(attempt.id) === following && this.followed.delete(attempt.id));
+  }
+
+  private async carry(runner: Follower, attempt: Carried, { stops, leave }: Following): Promise<void> {
+    const event = eventOf(attempt.id, await runner[stops ? 'stop' : 'observe'](attempt, leave.signal));
+    if (!event) return;
+    await this.options.tell(event);
+    if (event.type === 'report') await runner.forget(attempt);
+  }
+
+  /** The sweep takes the attempt up again. */
+  private report({ id, runId, job }: Carried, error: unknown): void {
+    const { log, health } = this.runtime;
+    if (!health.blame(error))
+      log.error('following an attempt failed; retrying', {
+        run: runId,
+        job,
+        attempt: id,
+        cause: describeError(error),
+      });
+  }
+}

@@ -1,0 +1,218 @@
+/** A script or jar that Spark starts as an application of its own. */
+import type { CommonJob, Definition, Scope } from '../definition';
+import { quote, RenderError } from '../errors';
+import { LIMITS } from '../limits';
+import { FILE_LISTS, isLocalPath, withoutAlias } from '../local-files';
+import { MEMORY_PATTERN, memoryKib, raisedMemory } from '../memory';
+import { isGiven } from '../reading/fields';
+import type { JobKind, JobReader } from '../reading/job-reader';
+import { filled, flag, integer, listOf, matching, text } from '../reading/schema';
+import type { Path } from '../reading/source';
+import { renderConf, withoutUndefined } from '../render';
+import { secretKeysOf } from '../secret-settings';
+import { withRedaction } from '../secrets';
+import { hasLiquid } from '../templates/liquid';
+import { reachOf } from '../templates/reach';
+import { Renderer } from '../templates/renderer';
+
+/** `file`, `className` and the items of the lists are templates; local paths are plain text. */
+export interface BatchJob extends CommonJob {
+  kind: 'batch';
+  file: string;
+  className?: string;
+  args: string[];
+  jars: string[];
+  pyFiles: string[];
+  files: string[];
+  archives: string[];
+  driverMemory?: string;
+  driverCores?: number;
+  executorMemory?: string;
+  executorCores?: number;
+  numExecutors?: number;
+  maxDriverMemory?: string;
+  maxExecutorMemory?: string;
+  /** Its runs need not take turns where the job kit is off. */
+  concurrent?: true;
+}
+
+declare module '../definition' {
+  interface JobKinds {
+    batch: BatchJob;
+  }
+}
+
+/** The body of Livy's `POST /batches`, but for `name`. Empty lists are left out. */
+export type LivyBatchFields = Pick<BatchJob, 'file' | 'conf'> &
+  Partial<
+    Pick<
+      BatchJob,
+      | 'className'
+      | 'args'
+      | (typeof FILE_LISTS)[number]
+      | 'queue'
+      | 'proxyUser'
+      | 'numExecutors'
+      | `${'driver' | 'executor'}${'Memory' | 'Cores'}`
+    >
+  >;
+
+const memory = matching(MEMORY_PATTERN, 'Write a whole number and a unit, such as 512m or 4g.');
+
+const batchFields = {
+  file: filled.describe(
+    'The script or jar of a batch job. A path that starts with `./` or `../` is uploaded.',
+  ),
+  className: filled.describe("The main class of a batch job's jar."),
+  args: listOf(text).describe("The arguments of a batch job's script or main class."),
+  jars: listOf(filled).describe("Jars for a batch job's class path."),
+  pyFiles: listOf(filled).describe("Python files, zips or eggs for a batch job's Python path."),
+  files: listOf(filled).describe("Files that Spark copies to a batch job's executors."),
+  archives: listOf(filled).describe('Archives that Spark unpacks for a batch job.'),
+  driverMemory: memory.describe("The memory of a batch job's driver."),
+  driverCores: integer(1, 10_000).describe("The cores of a batch job's driver."),
+  executorMemory: memory.describe('The memory of each executor of a batch job.'),
+  executorCores: integer(1, 10_000).describe('The cores of each executor of a batch job.'),
+  numExecutors: integer(0, 1_000_000).describe('How many executors a batch job has.'),
+  maxDriverMemory: memory.describe(
+    'After an attempt that ran out of memory, `driverMemory` doubles, up to this size.',
+  ),
+  maxExecutorMemory: memory.describe(
+    'After an attempt that ran out of memory, `executorMemory` doubles, up to this size.',
+  ),
+  concurrent: flag.describe('Lets a batch job that lacks the job kit run in several partitions at once.'),
+};
+
+type Reader = JobReader<typeof batchFields>;
+
+/** A local path is stored with its vars filled in, as the file is uploaded with the version. */
+function filePath(job: Reader, path: Path, text: string): string {
+  const template = job.use(job.templates.check(path, text, 'job'));
+  const constant = job.templates.constantText(path, text);
+  if (constant !== undefined && isLocalPath(constant) && !hasLiquid(constant)) {
+    if (job.access.fileExists?.(withoutAlias(constant)) === false) {
+      const remedy = 'Check the path, which is relative to this file.';
+      job.source.report(path, { message: `There is no file ${quote(withoutAlias(constant))}.`, remedy });
+    }
+    return constant;
+  }
+  if (isLocalPath(beginningOf(job, text)) && job.templates.judge(text, 'job').findings.length === 0) {
+    const message = 'A local file is uploaded before any run, so its path cannot depend on one.';
+    job.source.report(path, {
+      message,
+      remedy: 'Use only plain vars in it, or put the files on the cluster.',
+    });
+  }
+  return template;
+}
+
+/** Looks through the vars with which a template begins. */
+function beginningOf(job: Reader, text: string): string {
+  let beginning = text;
+  for (let depth = 0; depth < LIMITS.nesting; depth++) {
+    const [tag, name] = /^\{\{-?\s*(\w+)\s*-?\}\}/.exec(beginning) ?? [];
+    const found = job.templates.names.vars.find((candidate) => candidate.name === name);
+    if (!tag || !found) break;
+    beginning = found.template + beginning.slice(tag.length, tag.length + 100);
+  }
+  return beginning;
+}
+
+function checkMemoryCap(
+  job: Reader,
+  field: 'driverMemory' | 'executorMemory',
+  cap: 'maxDriverMemory' | 'maxExecutorMemory',
+) {
+  const [size, max] = [job.fields[field], job.fields[cap]];
+  // A job that asks for more than an inherited cap keeps what it asks for.
+  if (max === undefined || (size !== undefined && memoryKib(size) <= memoryKib(max))) return max;
+  if (size !== undefined && field in job.own && !(cap in job.own)) return undefined;
+  if (size === undefined && field in job.fields) return undefined;
+  job.source.report(job.at(cap), {
+    message: size ? `${cap} is below ${field} (${size}).` : `${cap} needs a size to start from.`,
+    remedy: size ? 'Raise it.' : `Add ${field}.`,
+  });
+  return undefined;
+}
+
+function read(job: Reader): Omit<BatchJob, keyof CommonJob> & Pick<CommonJob, 'conf'> {
+  const { fields, templates } = job;
+  if (!isGiven(job.source, job.at('file'))) {
+    const message = `The job ${quote(String(job.path.at(-1)))} has nothing to run.`;
+    job.source.reportKey(job.path, { message, remedy: 'Give it file, sql or sqlFile.' });
+  }
+  const checked = (path: Path, value: string) => job.use(templates.check(path, value, 'job'));
+  const paths = (field: (typeof FILE_LISTS)[number]) =>
+    (fields[field] ?? []).map((item, index) => filePath(job, [...job.at(field), index], item));
+  return {
+    kind: 'batch',
+    conf: job.conf(),
+    file: filePath(job, job.at('file'), fields.file ?? ''),
+    className: fields.className && checked(job.at('className'), fields.className),
+    args: (fields.args ?? []).map((arg, index) => checked([...job.at('args'), index], arg)),
+    jars: paths('jars'),
+    pyFiles: paths('pyFiles'),
+    files: paths('files'),
+    archives: paths('archives'),
+    driverMemory: fields.driverMemory,
+    driverCores: fields.driverCores,
+    executorMemory: fields.executorMemory,
+    executorCores: fields.executorCores,
+    numExecutors: fields.numExecutors,
+    maxDriverMemory: checkMemoryCap(job, 'driverMemory', 'maxDriverMemory'),
+    maxExecutorMemory: checkMemoryCap(job, 'executorMemory', 'maxExecutorMemory'),
+    concurrent: fields.concurrent || undefined,
+  };
+}
+
+export const batch: JobKind<BatchJob, typeof batchFields> = {
+  fields: batchFields,
+  markers: [],
+  filledAtLaunch: ['file', 'className', 'args', ...FILE_LISTS],
+  has: 'a file to run',
+  onCluster: true,
+  hasOutput: false,
+  read,
+};
+
+export function renderBatch(
+  def: Definition,
+  job: BatchJob,
+  scope: Scope,
+  { outOfMemoryFailures }: { outOfMemoryFailures: number },
+): LivyBatchFields {
+  const renderer = new Renderer(def, scope);
+  // spark-submit would take a leading dash for an option, and a comma for a second file.
+  const path = (field: string, template: string) => {
+    const text = renderer.render(field, template);
+    const addsComma = field !== 'file' && text.includes(',') && reachOf(def, template).free;
+    if (text !== '' && !text.startsWith('-') && !addsComma) return text;
+    throw new RenderError(
+      `Cannot fill in ${field}: a path may not be empty, start with a dash or gain a comma.`,
+    );
+  };
+  const items = (field: 'args' | 'jars' | 'pyFiles' | 'files' | 'archives') =>
+    job[field].length === 0
+      ? undefined
+      : job[field].map((item) => (field === 'args' ? renderer.render(field, item) : path(field, item)));
+
+  return {
+    file: path('file', job.file),
+    conf: withRedaction(renderConf(renderer, job), secretKeysOf(def, job)),
+    ...withoutUndefined({
+      className: job.className && renderer.render('className', job.className),
+      args: items('args'),
+      jars: items('jars'),
+      pyFiles: items('pyFiles'),
+      files: items('files'),
+      archives: items('archives'),
+      driverMemory: raisedMemory(job.driverMemory, job.maxDriverMemory, outOfMemoryFailures),
+      driverCores: job.driverCores,
+      executorMemory: raisedMemory(job.executorMemory, job.maxExecutorMemory, outOfMemoryFailures),
+      executorCores: job.executorCores,
+      numExecutors: job.numExecutors,
+      queue: job.queue,
+      proxyUser: job.proxyUser,
+    }),
+  };
+}

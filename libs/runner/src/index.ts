@@ -1,0 +1,2 @@
+export type * from './runner';
+export { readSparkError, readSparkLog } from './spark-failures';

@@ -1,0 +1,108 @@
+/** The body of the POST for one attempt. */
+import { hash } from 'node:crypto';
+import { posix } from 'node:path';
+import type { BatchRequest } from '@flintwheel/livy';
+import { topicName } from '@flintwheel/messaging';
+import {
+  type BatchJob,
+  FILE_LISTS,
+  isLocalPath,
+  type LivyBatchFields,
+  renderBatch,
+  RenderError,
+  secretKeysOf,
+  withoutAlias,
+} from '@flintwheel/pipeline';
+import type { Launch, RunnerContext } from '@flintwheel/runner';
+import { loadScope } from '@flintwheel/runs';
+import { confWithKit, confWithoutKit } from './batch-secrets';
+import { brokersForJobs } from './job-kafka';
+import { canWrap, wrapWithKit } from './job-kit';
+import { lineageConf } from './lineage';
+import type { BatchSettings } from './settings';
+
+/** The first stops YARN from running a driver again; the second stops a false success. */
+const SAFE_DEFAULTS = {
+  'spark.yarn.maxAppAttempts': '1',
+  'spark.standalone.submit.waitAppCompletion': 'true',
+};
+
+/** A standalone master ignores `numExecutors`, and would give the job every core. No other reads this. */
+function standaloneSize({ numExecutors, executorCores, conf }: LivyBatchFields): Record<string, string> {
+  if (!numExecutors || !executorCores || conf['spark.dynamicAllocation.enabled'] === 'true') return {};
+  return { 'spark.cores.max': String(numExecutors * executorCores) };
+}
+
+/**
+ * Hadoop commits all that it finds in `_temporary/N`, also the rows of a driver that was killed. N is 0
+ * unless this sets it, and must fit in an int.
+ */
+const ownTemporaryFolder = (attemptId: string) => ({
+  'spark.hadoop.mapreduce.job.application.attempt.id': String(
+    hash('sha256', attemptId, 'buffer').readUInt32BE() >>> 1,
+  ),
+});
+
+export const KIT_FOLDER = 'kit';
+
+/** Throws RenderError. */
+export async function batchRequest(
+  { service, db, tokens }: RunnerContext<BatchSettings>,
+  { attempt, run, pipeline, job, outOfMemoryFailures }: Launch<BatchJob>,
+): Promise<BatchRequest> {
+  const { settings, secrets } = service;
+  const url = settings.FLINTWHEEL_PUBLIC_URL;
+  const scope = await loadScope(db, secrets, run, job);
+  const rendered = renderBatch(pipeline.definition, job, scope, { outOfMemoryFailures });
+  const secretKeys = secretKeysOf(pipeline.definition, job);
+  const cluster = settings.clusters.get(attempt.cluster) ?? { name: attempt.cluster };
+  const usesKit = attempt.kit && url !== undefined;
+  const signature = await tokens.fileSignatureFor(attempt.id);
+  // Spark names a file after the last part of its URL, so the signature stands in the path before it.
+  const fileUrl = (folder: string, name: string) =>
+    `${url}/v1/attempts/${attempt.id}/files/${signature}/${folder}/${encodeURIComponent(name)}`;
+
+  // Only a path that the definition itself writes as local is one; a parameter's value never is.
+  const locate = (written: string | undefined, path: string, field: string): string => {
+    if (!written || !isLocalPath(written)) return path;
+    const file = withoutAlias(written);
+    const sha256 = pipeline.files[file];
+    if (!url || !sha256)
+      throw new RenderError(`The local file ${file} needs FLINTWHEEL_PUBLIC_URL to be set.`);
+    const alias = written.slice(file.length + 1);
+    // Off YARN, Spark heeds only an archive's alias. Other files that are found by name are served under it.
+    if (alias && (field === 'files' || alias.endsWith('.py'))) return fileUrl(sha256, alias);
+    return fileUrl(sha256, posix.basename(file)) + written.slice(file.length);
+  };
+  const request: BatchRequest = {
+    ...rendered,
+    name: attempt.handle ?? attempt.id,
+    file: locate(job.file, rendered.file, 'file'),
+    conf: {
+      ...SAFE_DEFAULTS,
+      ...standaloneSize(rendered),
+      ...(!attempt.kit && ownTemporaryFolder(attempt.id)),
+      ...lineageConf(service.environment, attempt, pipeline.definition.name, rendered.conf),
+      ...(usesKit
+        ? confWithKit(rendered, secretKeys, cluster)
+        : confWithoutKit(job, rendered, secretKeys, cluster)),
+    },
+  };
+  for (const list of FILE_LISTS)
+    request[list] = rendered[list]?.map((path, index) => locate(job[list][index], path, list));
+  if (!usesKit) return request;
+
+  if (!canWrap(request))
+    throw new RenderError('The job kit cannot run an R script. Write its ".R" in the definition.');
+  return wrapWithKit(request, {
+    attemptId: attempt.id,
+    runId: run.id,
+    ticket: await tokens.ticketFor(attempt.id),
+    url,
+    keeperUrl: settings.FLINTWHEEL_KEEPER_URL,
+    kafkaBrokers: brokersForJobs(settings),
+    reportTopic: topicName(settings.FLINTWHEEL_TOPIC_PREFIX, 'job-reports'),
+    secretKeys,
+    kitFileUrl: (name) => fileUrl(KIT_FOLDER, name),
+  });
+}

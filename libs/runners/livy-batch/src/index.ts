@@ -1,0 +1,31 @@
+import { type ClusterConfig, LivyClient } from '@flintwheel/livy';
+import { readSparkError, type RunnerKind } from '@flintwheel/runner';
+import { Batches } from './batches';
+import { readLog } from './failures';
+import { BatchRunner } from './runner';
+import type { BatchSettings } from './settings';
+
+export { KIT_FOLDER } from './batch-request';
+export { handoverFor } from './handover';
+export { brokersForJobs, kafkaLoginForJobs, readJobKafkaUser } from './job-kafka';
+
+const MAX_NAME_PART = 60;
+
+const liviesOf = (clusters: ReadonlyMap<string, ClusterConfig>) =>
+  new Map([...clusters].map(([name, config]) => [name, new LivyClient(config)]));
+
+export const livyBatch: RunnerKind<BatchSettings, Pick<BatchSettings, 'clusters'>> = {
+  traits: {
+    readError: readSparkError,
+    // Without the kit, writers of one table share its `_temporary` folder and delete each other's rows.
+    takesTurns: (job, usesKit) => !usesKit && !('concurrent' in job && job.concurrent),
+    watched: {
+      terms: { host: 'Livy', work: 'batch' },
+      handleOf: ({ id, pipeline, job }) =>
+        `${pipeline.slice(0, MAX_NAME_PART)}.${job.slice(0, MAX_NAME_PART)}.${id}`,
+      readLog,
+    },
+  },
+  open: (context) => new BatchRunner(context, liviesOf(context.service.settings.clusters)),
+  watch: (service) => new Batches(service, liviesOf(service.settings.clusters)),
+};
