@@ -4,8 +4,13 @@ import { Writable } from 'node:stream';
 import { createDatabase } from '@flintwheel/database';
 import { freePort } from '@flintwheel/local-stack';
 import { startService } from '@flintwheel/service';
-import { createTestDatabase, startFaultProxy, startScriptedLivy } from '@flintwheel/testing';
-import { testSettings, uniqueTopicPrefix } from '@flintwheel/testing';
+import {
+  createTestDatabase,
+  startFaultProxy,
+  startScriptedLivy,
+  testSettings,
+  uniqueTopicPrefix,
+} from '@flintwheel/testing';
 import { eventually } from '@flintwheel/testing/product';
 import winston from 'winston';
 import { dataQuality } from '../../apps/data-quality/src/service';
@@ -108,7 +113,7 @@ export async function startRig() {
       const attempt = await eventually('an attempt', () =>
         db.attempt.findFirst({ where: { runId: run.id } }),
       );
-      return { run, batch: await livy.waitForLaunch((batch) => batch.name === attempt.handle) };
+      return { run, batch: await livy.waitForLaunch((batch) => batch.name === attempt.workName) };
     },
     /** The record, oldest first, once it has that many finished entries that pass the filter. */
     audit: (filter, count) =>

@@ -72,7 +72,7 @@ test('a lost retry, a second run and a lost event are found', () => {
 test('unknown is a violation unless Livy forgot the batch or had it late', () => {
   const journal = new Journal();
   journal.record({ type: 'started', run: 'r', job: 'j', attempt: 'b' }, 20);
-  const attempts = [{ handle: 'b', posted_at: new Date(10), unknown_since: new Date(50) }];
+  const attempts = [{ work_name: 'b', posted_at: new Date(10), unknown_since: new Date(50) }];
   const restartAt = (atMs) => [{ kind: 'livy-restart', struckAtMs: atMs, healedAtMs: atMs + 1 }];
   expect(findNeedlessDoubts(attempts, journal, restartAt(30), 100)).toEqual([]);
   expect(findNeedlessDoubts(attempts, journal, [], 5)).toEqual([]);

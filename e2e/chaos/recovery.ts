@@ -33,7 +33,7 @@ export async function watchAttempts(world: World, shown: Map<string, Span>): Pro
   let before: string[] = [];
   for (; ; await world.sleep(LOOK_MS)) {
     await world.cluster.catchUp();
-    const sql = `SELECT handle AS name FROM attempts WHERE ended_at IS NULL AND state = 'running'`;
+    const sql = `SELECT work_name AS name FROM attempts WHERE ended_at IS NULL AND state = 'running'`;
     const rows = await world.query<{ name: string }>(sql).catch(() => undefined);
     if (!rows) continue;
     const nowMs = Date.now();

@@ -24,7 +24,7 @@ export interface StoredRun {
 export interface StoredAttempt {
   id: string;
   state: string;
-  handle: string;
+  work_name: string;
   posted_at: Date;
   unknown_since: Date | null;
 }
@@ -124,7 +124,7 @@ export function findNeedlessDoubts(
   launchGraceMs: number,
 ): Finding[] {
   const restarts = strikes.filter(({ kind }) => kind === 'livy-restart');
-  const needless = attempts.filter(({ handle: name, posted_at: posted, unknown_since: since }) => {
+  const needless = attempts.filter(({ work_name: name, posted_at: posted, unknown_since: since }) => {
     const execution = executions.get(name);
     if (!since || !execution || execution.outcome === 'killed') return false;
     const wasForgotten = restarts.some(
@@ -136,7 +136,7 @@ export function findNeedlessDoubts(
   return finding(
     'not-lost',
     'unknown, although Livy knew',
-    needless.map(({ handle }) => handle),
+    needless.map(({ work_name }) => work_name),
   );
 }
 

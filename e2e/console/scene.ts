@@ -134,7 +134,7 @@ export async function startScene() {
   /** Livy forgets that attempt, which makes it unknown. */
   async function loseBatchOf(runId: string, number: number) {
     const where = { runId, number, observation: { seen: true } };
-    livy.forget((await eventually('the batch to be seen', () => db.attempt.findFirst({ where }))).handle);
+    livy.forget((await eventually('the batch to be seen', () => db.attempt.findFirst({ where }))).workName);
     await until(runId, 'blocked');
   }
 

@@ -34,7 +34,7 @@ export async function launchUnderKills({ runs, kills }: { runs: number; kills: n
     };
     const lost = async () => {
       const launched = livy.launches.map(({ name }) => name);
-      return db.attempt.count({ where: { handle: { notIn: launched } } });
+      return db.attempt.count({ where: { workName: { notIn: launched } } });
     };
     const lostByKill: number[] = [];
     let struck = nextLaunches(launchesInALife);
@@ -57,7 +57,7 @@ export async function launchUnderKills({ runs, kills }: { runs: number; kills: n
       PATIENCE_MS,
     );
     const attempts = await db.attempt.findMany();
-    const jobOf = new Map(attempts.map(({ handle, runId, job }) => [handle, `${runId} ${job}`]));
+    const jobOf = new Map(attempts.map(({ workName, runId, job }) => [workName, `${runId} ${job}`]));
     const launched = livy.launches.map(({ name }) => jobOf.get(name));
     return {
       succeeded: await count('succeeded'),

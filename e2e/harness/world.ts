@@ -133,7 +133,7 @@ export async function startWorld({ kit = false, frozenAt, ...options }: WorldOpt
         `attempt ${number} of ${job} to be launched`,
         async () => {
           const attempt = await db.attempt.findFirst({ where: { runId, job, number } });
-          return livy.launches.find(({ name }) => name === attempt?.handle);
+          return livy.launches.find(({ name }) => name === attempt?.workName);
         },
         WAIT_MS,
       );

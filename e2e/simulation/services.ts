@@ -1,7 +1,6 @@
 /** The real engine, batch runner and watcher, as replicas that start again whenever they die. */
 import { readSettings } from '@flintwheel/service';
 import { schedulerSettings } from '../../apps/job-scheduler/src/settings';
-import type { Listener } from '../../libs/engine/src/check-ins/listener';
 import { Engine } from '../../libs/engine/src/engine';
 import { watchWork } from '../../libs/engine/src/follow/watch';
 import { livyBatch } from '../../libs/runners/livy-batch/src';
@@ -13,12 +12,6 @@ import type { Livy } from './livy';
 import { memoryStore } from './memory-store';
 import { publish } from './messages';
 import { LIMITS, type World } from './world';
-
-export interface Scheduler {
-  life: Life;
-  engine: Engine;
-  listener?: Listener;
-}
 
 const SETTINGS = {
   ...readSettings(schedulerSettings, {

@@ -78,12 +78,12 @@ export class Tables {
   findWatches(kind: string, cluster: string) {
     const own = [...this.watches.keys()].filter((id) => this.attempts.get(id).cluster === cluster);
     const watches = own.map((attemptId) => {
-      const { handle, runId, job, postedAt, acceptedAt, endedAt, unknownSince, stop } =
+      const { workName, runId, job, postedAt, acceptedAt, endedAt, unknownSince, stop } =
         this.attempts.get(attemptId);
       const { state = null, seen = false, appId = null } = this.observations.get(attemptId) ?? {};
       return {
         id: attemptId,
-        handle,
+        workName,
         runId,
         job,
         cluster,

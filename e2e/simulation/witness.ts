@@ -15,7 +15,9 @@ export class Witness {
     private readonly world: World,
     clusters: string[],
   ) {
-    this.clusters = clusters.map((name) => new Livy(world, name, (handle) => this.jobsByBatch.get(handle)));
+    this.clusters = clusters.map(
+      (name) => new Livy(world, name, (workName) => this.jobsByBatch.get(workName)),
+    );
   }
 
   readonly see = (changes: Changes, by: string): void => {
@@ -37,17 +39,17 @@ export class Witness {
   /** Notes each limit that the launch passes, a moment before the product can act on it. */
   private timeLaunch(id: string, hasTimeout: boolean): void {
     const { world } = this;
-    const { handle, runId, job: name, cluster } = world.tables.attempts.get(id);
+    const { workName, runId, job: name, cluster } = world.tables.attempts.get(id);
     const livy = this.clusters.find((candidate) => candidate.cluster === cluster);
     const job = { run: world.keyOf(runId), job: name };
-    this.jobsByBatch.set(handle, job);
+    this.jobsByBatch.set(workName, job);
     const after = (ms, type, holds = () => true) =>
       setTimeout(
         () => world.tables.attempts.get(id)?.endedAt === null && holds() && world.record({ type, ...job }),
         ms - 1,
       );
-    after(LIMITS.launchGraceMs, 'doubt', () => !livy.posted.has(handle));
-    after(LIMITS.startLimitMs, 'doubt', () => !livy.hasApplication(handle));
+    after(LIMITS.launchGraceMs, 'doubt', () => !livy.posted.has(workName));
+    after(LIMITS.startLimitMs, 'doubt', () => !livy.hasApplication(workName));
     if (hasTimeout) after(TIMEOUT_MS, 'setback');
   }
 

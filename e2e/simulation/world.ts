@@ -1,7 +1,6 @@
 /** What all parts of one simulation share: chance, faults, the tables and the history. */
 import type { Entry } from '@flintwheel/testing/history';
 import { Random } from './random';
-import type { Scheduler } from './services';
 import { Tables } from './tables';
 
 /** The product's limits, shortened so that they are met within a simulated minute. */
@@ -59,7 +58,8 @@ export class World {
   /** What the product threw, or logged as an error, that was no outage. */
   readonly accidents: string[] = [];
   /** The current life of each replica. */
-  readonly schedulers: Scheduler[] = [];
+  /** Each replica's life, engine and listener. */
+  readonly schedulers = [];
   isCalm = false;
   /** The last one. Until it ends, connections are cut, or lead to a server that only reads. */
   failover = { untilMs: 0, canRead: true };

@@ -32,7 +32,7 @@ const CONVERTED = [
 ];
 
 /** Columns that a migration has renamed. Their values must still be the same. */
-const RENAMED = { attempts: { batch_name: 'handle' }, jobs: { executor: 'destination' } };
+const RENAMED = { attempts: { batch_name: 'work_name' }, jobs: { executor: 'destination' } };
 
 describe.each(releases())('an installation of release %s', (release) => {
   let old: Installation;

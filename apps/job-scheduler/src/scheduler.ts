@@ -10,7 +10,7 @@ import { RestoreGuard } from './restores/guard';
 import { guardedTransactions } from './restores/transactions';
 import type { schedulerSettings } from './settings';
 import { Timers } from './timers/timers';
-import type { Request } from './triggers/held-requests';
+import type { Request } from './triggers/request';
 
 /** What each part of the scheduler is given. */
 export interface Scheduler {

@@ -56,10 +56,10 @@ export class Scene {
   async stop(): Promise<void> {
     const { product, reporter, livy, nowhere } = this.stage;
     const batchOf = async (run: string) => {
-      const { rows } = await this.db.query('SELECT handle FROM attempts WHERE run_id = $1', [
+      const { rows } = await this.db.query('SELECT work_name FROM attempts WHERE run_id = $1', [
         this.story.runs[run],
       ]);
-      return livy.batch(rows[0].handle)!;
+      return livy.batch(rows[0].work_name)!;
     };
     await product.service('job-scheduler').stop();
 

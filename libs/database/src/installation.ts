@@ -38,3 +38,13 @@ export async function identify(db: Queryable): Promise<Identity> {
   if (!identity) throw new SchemaError('older', 'The table installation is empty. Let the restore finish.');
   return identity;
 }
+
+/** Every change to the row, as statements that a caller can put in its own transaction. */
+export const installationChanges = {
+  hold: (because: string, wholeUntil: Date): Prisma.Sql => Prisma.sql`UPDATE installation
+    SET held_because = coalesce(held_because, ${because}), whole_until = least(whole_until, ${wholeUntil}::timestamptz)`,
+  release: (at: Date): Prisma.Sql =>
+    Prisma.sql`UPDATE installation SET held_because = NULL, whole_until = NULL, recovered_at = ${at}`,
+  acceptCopy: Prisma.sql`UPDATE installation SET fingerprint = ${FINGERPRINT}`,
+  noteTakeOver: Prisma.sql`UPDATE installation SET took_over_at = coalesce(took_over_at, now())`,
+};

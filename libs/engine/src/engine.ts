@@ -141,7 +141,7 @@ export class Engine<Context = unknown> {
       // The commit may have gone through. Watched work was never sent, and only this replica knows.
       // Carried work is different: once it is committed, any replica may have begun it.
       for (const { attempt } of decided?.launches ?? []) {
-        if (attempt.handle) this.track(attempt.id, this.withdraw(attempt.id));
+        if (attempt.workName) this.track(attempt.id, this.withdraw(attempt.id));
       }
       throw error;
     }
@@ -163,7 +163,7 @@ export class Engine<Context = unknown> {
   private actOn({ launches, stops, written, starved }: Advanced): void {
     this.starved = starved ?? this.starved;
     for (const launch of launches) this.track(launch.attempt.id, this.launch(launch));
-    if (stops.some(({ handle }) => !handle)) this.carrier?.wake();
+    if (stops.some(({ workName }) => !workName)) this.carrier?.wake();
     if (written.some(({ timers }) => [...timers.values()].some(Boolean))) this.options.onTimerSet();
     // Later, so that the launches leave first.
     setImmediate(() => {
@@ -177,7 +177,7 @@ export class Engine<Context = unknown> {
   private async launch(launch: Launch): Promise<void> {
     const { attempt, job } = launch;
     const submitted = this.runners[job.kind]?.submit(launch);
-    if (!attempt.handle) this.carrier?.follow({ ...attempt, kind: job.kind });
+    if (!attempt.workName) this.carrier?.follow({ ...attempt, kind: job.kind });
     await submitted;
   }
 

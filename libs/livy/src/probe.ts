@@ -3,9 +3,9 @@
 // It is not deleted: Livy keeps it as the answer for ten minutes, and forgets it at a restart.
 import { hash, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { LivyClient } from './client';
 import { LivyError } from './errors';
-import { type Batch, isFinalState } from './protocol';
+import type { NotAccepted } from './post-once';
+import { type Batch, type BatchRequest, isFinalState } from './protocol';
 
 const POLL_MS = 200;
 const MAX_POLLS = 75;
@@ -16,12 +16,19 @@ const ECHO_KEY = `${ECHO_PREFIX}ü€`;
 const YARN_HEADING = '\nYARN Diagnostics: ';
 const STDERR_HEADING = '\nstderr: ';
 
+interface Batches {
+  submitBatch(request: BatchRequest): Promise<{ kind: 'accepted'; batch: Batch } | NotAccepted>;
+  getBatch(name: string): Promise<Batch | undefined>;
+  getBatchLog(name: string): Promise<string[] | undefined>;
+  deleteBatch(name: string): Promise<unknown>;
+}
+
 /** What the probe does not show is taken to be in order. Each method throws LivyError. */
 export class Probe {
   /** With access control, another user's probe could not be read. */
   readonly #prefix = `flintwheel-probe-${randomUUID().slice(0, 8)}`;
 
-  constructor(private readonly livy: LivyClient) {}
+  constructor(private readonly livy: Batches) {}
 
   /** Null if Livy would run the job as itself. */
   async userFor(proxyUser: string): Promise<Batch['proxyUser']> {

@@ -8,7 +8,7 @@ export {
   storeDeadLetter,
 } from './dead-letters';
 export { Bus, kafkaSettings, topicName } from './kafka';
-export { enqueue, type OutgoingEvent, toOutboxRow } from './outbox';
+export { enqueue, type OutgoingEvent, outboxInsert } from './outbox';
 export { ownTopics, isSameInstallation } from './ownership';
 export { startRelay } from './relay';
 export {

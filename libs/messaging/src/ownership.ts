@@ -1,5 +1,5 @@
 /** The topics of one prefix belong to one installation. Another would take half of its triggers and reports. */
-import { type Database, identify, type Identity } from '@flintwheel/database';
+import { type Database, identify, type Identity, installationChanges } from '@flintwheel/database';
 import { TOPICS } from '@flintwheel/events';
 import type { Runtime } from '@flintwheel/service';
 import { z } from 'zod';
@@ -66,7 +66,7 @@ async function checkOwner(
   if (other !== undefined) {
     const permitted = runtime.settings?.FLINTWHEEL_TAKE_OVER_FROM;
     if (permitted !== other && permitted !== 'any') refuse(runtime, bus, other);
-    await db.$executeRaw`UPDATE installation SET took_over_at = coalesce(took_over_at, now())`;
+    await db.$executeRaw(installationChanges.noteTakeOver);
     runtime.log.warn('took over the topics of another installation', { installation: other });
   }
   // Also when it is there, as Kafka forgets a note after a week.

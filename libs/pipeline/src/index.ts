@@ -13,6 +13,7 @@ export { declaredPartitions, describePartition, parseParams, partitionKey, timeP
 export { pipelineJsonSchema } from './reading/json-schema';
 export { readChecksFile, readDefinition, readVars, type ReadOptions } from './reading/read';
 export {
+  isWebUrl,
   paramsFromMessage,
   renderChecks,
   renderPathInput,
@@ -20,5 +21,6 @@ export {
   type RenderedChecks,
 } from './render';
 export { secretKeysOf, whyNeededEarly } from './secret-settings';
+export { membersOf } from './templates/output-value';
 export { eitherDayWarning } from './time/cron';
 export { latestTick, ticksAfter, type Tick } from './time/schedule';

@@ -2,7 +2,7 @@
  * The port behind which a job's whole life lies. A runner stores no state of a run: it says what it finds,
  * and the engine decides. Its work is followed in one of two ways.
  *
- * - Watched work lives on a cluster, under a handle that is committed before anything is sent. Only the
+ * - Watched work lives on a cluster, under a name that is committed before anything is sent. Only the
  *   replica that committed it submits it, and the reconciler polls it.
  * - Carried work is driven by a scheduler, and any of them may take it up. So `observe` begins it if nobody
  *   has, never begins it twice, and waits for its end.
@@ -14,7 +14,7 @@ import type { AttemptTokens, Definitions, StoredOutput, StoredVersion } from '@f
 import type { Runtime } from '@flintwheel/service';
 
 /** What a runner needs to find an attempt's work again. */
-export type Work = Pick<Attempt, 'id' | 'runId' | 'job' | 'cluster' | 'handle' | 'stop'>;
+export type Work = Pick<Attempt, 'id' | 'runId' | 'job' | 'cluster' | 'workName' | 'stop'>;
 
 /** An attempt that has been committed. */
 export interface Launch<Spec extends Job = Job> {
@@ -53,7 +53,7 @@ export interface Follower {
 export interface Watcher extends Follower {
   observe(work: Work): Promise<Sighting>;
   stop(work: Work): Promise<Sighting>;
-  /** By handle. It may leave out work that exists. Undefined while the cluster does not answer. */
+  /** By name. It may leave out work that exists. Undefined while the cluster does not answer. */
   list(cluster: string): Promise<Map<string, Sighting> | undefined>;
 }
 
@@ -99,7 +99,7 @@ export interface Traits {
   watched?: {
     terms: Terms;
     /** It ends in the attempt's id, by which a restore knows it. */
-    handleOf(attempt: { id: string; pipeline: string; job: string }): string;
+    nameOf(attempt: { id: string; pipeline: string; job: string }): string;
     /** For work that ended and sent no report. */
     readLog(
       this: void,

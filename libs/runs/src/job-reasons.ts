@@ -15,7 +15,7 @@ export const holdsMutex = Prisma.sql`state IN ('running', 'unknown', 'checking')
 export const turnHolders = Prisma.sql`
   SELECT (SELECT pipeline FROM runs WHERE id = holder.run_id) AS pipeline, name, run_id FROM jobs holder
   WHERE mutex IS NOT NULL AND ${holdsMutex}
-    AND EXISTS (SELECT FROM attempts WHERE id = holder.attempt_id AND handle IS NOT NULL AND NOT kit OFFSET 0)`;
+    AND EXISTS (SELECT FROM attempts WHERE id = holder.attempt_id AND work_name IS NOT NULL AND NOT kit OFFSET 0)`;
 
 function remembering(lookUp: (key: string) => Promise<Reason | undefined>) {
   const known = new Map<string, Promise<Reason | undefined>>();
@@ -47,7 +47,7 @@ function queueReasons(db: Queryable, definition: Definition): (job: Job) => Prom
     if (tried) return { code: 'text', text: tried.reason };
     // A cluster that answers reads and loses launches is tried ever more seldom.
     const lost = await db.$queryRaw<unknown[]>`
-      SELECT id FROM attempts WHERE ended_at IS NULL AND handle IS NOT NULL AND kind || ':' || cluster = ${destination}
+      SELECT id FROM attempts WHERE ended_at IS NULL AND work_name IS NOT NULL AND kind || ':' || cluster = ${destination}
         AND state = 'unknown' AND accepted_at IS NULL LIMIT 1`;
     return lost.length > 0 ? { code: 'launch-unconfirmed' } : undefined;
   });

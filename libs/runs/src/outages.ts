@@ -59,7 +59,7 @@ export class Outages {
     return (this.watched ??= this.db.$queryRaw<{ job: string; isConfirmed: boolean }[]>`
       SELECT job, accepted_at IS NOT NULL OR claimant IS NOT NULL
         OR EXISTS (SELECT FROM batch_observations WHERE attempt_id = attempts.id AND seen) AS "isConfirmed"
-      FROM attempts WHERE run_id = ${runId}::uuid AND ended_at IS NULL AND handle IS NOT NULL`.then(
+      FROM attempts WHERE run_id = ${runId}::uuid AND ended_at IS NULL AND work_name IS NOT NULL`.then(
       (attempts) => new Map(attempts.map(({ job, isConfirmed }) => [job, isConfirmed])),
     ));
   }

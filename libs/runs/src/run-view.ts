@@ -32,7 +32,7 @@ const toAttemptView = (attempt: ObservedAttempt): AttemptView => ({
   number: attempt.number,
   state: attempt.state,
   reason: attempt.reason,
-  batchName: attempt.handle,
+  batchName: attempt.workName,
   appId: attempt.appId ?? attempt.observation?.appId ?? null,
   sparkUiUrl: attempt.observation?.sparkUiUrl ?? null,
   error: attempt.error,

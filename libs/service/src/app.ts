@@ -4,7 +4,7 @@ import type { Catalog } from './catalog';
 import { answerHungRequests } from './hung-requests';
 import { describeApi } from './openapi';
 import { problemHandler } from './problems';
-import type { Runtime } from './service';
+import type { Runtime } from './runtime';
 
 /** Only the two probes and the `open` routes stand before the authenticator. */
 export function createApp(

@@ -1,6 +1,5 @@
 // Turns Cloud Foundry's service bindings into variables. No message repeats a credential.
 import { readFileSync } from 'node:fs';
-import type { Environment } from './environment';
 import { type Credentials, kafkaVariables, postgresVariables } from './environment-credentials';
 import { SettingsError } from './settings-error';
 
@@ -40,7 +39,7 @@ const SERVERS = [
 ];
 
 /** The variables, over those of the settings binding, over those of the Postgres and Kafka bindings. */
-export function withBindings(variables: Environment): Environment {
+export function withBindings(variables: NodeJS.Dict<string>): NodeJS.Dict<string> {
   const bindings = readBindings(variables);
   if (bindings.length === 0) return variables;
   const explicit = Object.entries(variables).filter(
@@ -49,7 +48,7 @@ export function withBindings(variables: Environment): Environment {
   const problems: string[] = [];
   const given = { ...readSettingsBindings(bindings, problems), ...Object.fromEntries(explicit) };
 
-  const bound: Environment = {};
+  const bound: NodeJS.Dict<string> = {};
   // A binding's password is for its own server alone, so nothing is taken from one that is overridden.
   for (const server of SERVERS.filter(({ variable }) => !given[variable])) {
     const named = bindings.filter(({ aliases }) => aliases.includes(server.alias));
@@ -78,9 +77,9 @@ function isPlatformsChoice(url: string, bindings: Binding[]): boolean {
   );
 }
 
-function readSettingsBindings(bindings: Binding[], problems: string[]): Environment {
+function readSettingsBindings(bindings: Binding[], problems: string[]): NodeJS.Dict<string> {
   const holders = bindings.filter(({ aliases }) => aliases.includes(SETTINGS));
-  const settings: Environment = {};
+  const settings: NodeJS.Dict<string> = {};
   for (const [name, value] of holders.flatMap(({ credentials }) => Object.entries(credentials))) {
     if (value === null) continue;
     const text = typeof value === 'string' ? value : JSON.stringify(value);
@@ -100,7 +99,7 @@ const isObject = (value: unknown): value is Record<string, unknown> =>
 
 const textsIn = (...values: unknown[]) => values.flat().filter((value) => typeof value === 'string');
 
-function readBindings({ VCAP_SERVICES, VCAP_SERVICES_FILE_PATH }: Environment): Binding[] {
+function readBindings({ VCAP_SERVICES, VCAP_SERVICES_FILE_PATH }: NodeJS.Dict<string>): Binding[] {
   const text = VCAP_SERVICES_FILE_PATH ? readBindingsFile(VCAP_SERVICES_FILE_PATH) : VCAP_SERVICES;
   if (!text) return [];
   const wrong = new SettingsError([

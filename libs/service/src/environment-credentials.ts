@@ -2,7 +2,6 @@
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Environment } from './environment';
 
 export type Credentials = Record<string, unknown>;
 
@@ -23,7 +22,7 @@ function certificatesIn(credentials: Credentials): string | undefined {
     .find((text) => text?.includes('-----BEGIN CERTIFICATE-----'));
 }
 
-export function postgresVariables(credentials: Credentials): Environment {
+export function postgresVariables(credentials: Credentials): NodeJS.Dict<string> {
   const url = field(credentials, 'uri', 'url') ?? postgresUrlFromParts(credentials);
   if (!url || !/^postgres(ql)?:\/\//.test(url)) return {};
   const ca = certificatesIn(credentials);
@@ -55,7 +54,7 @@ function saveCertificates(pem: string): string {
   return file;
 }
 
-export function kafkaVariables(credentials: Credentials, given: Environment): Environment {
+export function kafkaVariables(credentials: Credentials, given: NodeJS.Dict<string>): NodeJS.Dict<string> {
   // IBM Event Streams has a field of its own, and says nowhere that it means PLAIN over TLS.
   const eventStreams = field(credentials, 'kafka_brokers_sasl');
   const brokers =

@@ -11,11 +11,10 @@ export { projectRoot } from './project-root';
 export { parseRequest, Refusal } from './refusal';
 export { route, type Validated } from './route';
 export { runService } from './run-service';
+export { createRuntime, type Runtime } from './runtime';
 export { Secrets } from './secrets';
 export {
-  createRuntime,
   type RunningService,
-  type Runtime,
   type Service,
   SERVICE_NAMES,
   type ServiceDefinition,

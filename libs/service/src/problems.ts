@@ -3,8 +3,8 @@ import type { ErrorRequestHandler, Response } from 'express';
 import { recordOf } from './authenticator';
 import { describeError } from './logger';
 import { Refusal, STATUS_OF } from './refusal';
+import type { Runtime } from './runtime';
 import type { Secrets } from './secrets';
-import type { Runtime } from './service';
 
 interface Problem {
   status: number;

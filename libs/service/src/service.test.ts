@@ -4,8 +4,9 @@ import { z } from 'zod';
 import { loadEnvironment } from './environment';
 import { createLogger } from './logger';
 import { route } from './route';
+import { createRuntime } from './runtime';
 import { Secrets } from './secrets';
-import { createRuntime, startService } from './service';
+import { startService } from './service';
 import { durationSetting } from './settings';
 
 const environment = {

@@ -9,10 +9,9 @@ import { Catalog } from './catalog';
 import { type Clock, systemClock } from './clock';
 import { commonSettings } from './common-settings';
 import type { Environment } from './environment';
-import { Health } from './health';
-import { createLogger, describeError, type Logger } from './logger';
-import { Loop, type Round } from './loop';
-import { createMetrics, type Metrics, serveMetrics } from './metrics';
+import { createLogger, type Logger } from './logger';
+import { serveMetrics } from './metrics';
+import { createRuntime, type Runtime } from './runtime';
 import { Secrets } from './secrets';
 import { readSettings, type SettingsOf } from './settings';
 import { SettingsError } from './settings-error';
@@ -30,21 +29,6 @@ const DEFAULT_FIRST_PORT = 4100;
 const REQUEST_DRAIN_MS = 5000;
 /** With the URL. An OIDC token that lists many groups can pass Node's own limit. */
 const MAX_HEADER_BYTES = 2 ** 16;
-
-/** What every part of a service is given. */
-export interface Runtime {
-  log: Logger;
-  health: Health;
-  clock: Clock;
-  metrics: Metrics;
-  secrets: Secrets;
-  /** Starts a loop, which stops with the service. */
-  loop(name: string, intervalMs: number, round: Round): Loop;
-  /** Steps run in reverse order of registration, so a part stops before those that it uses. */
-  onStop(step: () => Promise<void> | void): void;
-  /** Stops the service for good, because going on could do harm. The reason gives the remedy. */
-  halt(reason: string): void;
-}
 
 export interface Service<Shape extends z.ZodRawShape> extends Runtime {
   settings: SettingsOf<typeof commonSettings> & SettingsOf<Shape>;
@@ -69,43 +53,6 @@ export interface RunningService {
   /** Gives the reason, if the service ever stops by itself. */
   halted: Promise<string>;
   stop(): Promise<void>;
-}
-
-export function createRuntime(
-  log: Logger,
-  environment: Environment = {},
-  clock = systemClock,
-  patienceMs?: number,
-): Runtime & Pick<RunningService, 'halted' | 'stop'> {
-  const health = new Health(log, patienceMs);
-  const steps: (() => Promise<void> | void)[] = [];
-  let halt: Runtime['halt'];
-  const halted = new Promise<string>((resolve) => (halt = resolve));
-  return {
-    halted,
-    halt: (reason) => halt(reason),
-    log,
-    health,
-    clock,
-    metrics: createMetrics(),
-    secrets: new Secrets(environment),
-    loop(name, intervalMs, round) {
-      const loop = new Loop(name, intervalMs, round, { log, health });
-      steps.push(() => loop.stop());
-      return loop;
-    },
-    onStop: (step) => void steps.push(step),
-    async stop() {
-      for (let step = steps.pop(); step; step = steps.pop()) {
-        try {
-          await step();
-        } catch (error) {
-          if (!health.blame(error))
-            log.warn('a step of the shutdown failed', { cause: describeError(error) });
-        }
-      }
-    },
-  };
 }
 
 export async function startService<Shape extends z.ZodRawShape>(

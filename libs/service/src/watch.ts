@@ -3,7 +3,7 @@ import { formatDuration } from '@flintwheel/duration';
 import type { Dependency } from './health';
 import { describeError } from './logger';
 import { pause } from './loop';
-import type { Runtime } from './service';
+import type { Runtime } from './runtime';
 
 /** The wait is counted in steps, so that a pause of this process is not taken for the server's. */
 const STEPS_OF_PATIENCE = 10;

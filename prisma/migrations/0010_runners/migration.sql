@@ -2,7 +2,7 @@
 ALTER TABLE "attempts" ALTER COLUMN "kind" TYPE TEXT;
 DROP TYPE "job_kind";
 
-ALTER TABLE "attempts" RENAME COLUMN "batch_name" TO "handle";
+ALTER TABLE "attempts" RENAME COLUMN "batch_name" TO "work_name";
 ALTER TABLE "jobs" RENAME COLUMN "executor" TO "destination";
 
 ALTER TABLE "runs" ADD COLUMN "reason_fields" JSONB;

@@ -3,7 +3,7 @@
  * was once committed has gone back in time.
  */
 import { randomUUID } from 'node:crypto';
-import { type Database, Prisma } from '@flintwheel/database';
+import { type Database, installationChanges, Prisma } from '@flintwheel/database';
 import { retractLockLosses } from '@flintwheel/hive';
 import { timeOf } from './ids';
 
@@ -73,6 +73,5 @@ export async function holdWork(db: Database, { because, wholeUntil, lacking }: E
       SELECT ${lacking?.writer ?? null}::uuid, ${lacking?.count ?? 0}::bigint, ${wholeUntil}::timestamptz
       WHERE ${lacking !== undefined}::boolean
       ON CONFLICT (writer) DO UPDATE SET count = greatest(c.count, excluded.count))
-    UPDATE installation
-    SET held_because = coalesce(held_because, ${because}), whole_until = least(whole_until, ${wholeUntil}::timestamptz)`;
+    ${installationChanges.hold(because, wholeUntil)}`;
 }

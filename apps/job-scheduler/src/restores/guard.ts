@@ -6,8 +6,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type Database,
-  FINGERPRINT,
   identify,
+  installationChanges,
   loopWhileWork,
   Prisma,
   RECOVER_REMEDY,
@@ -143,8 +143,7 @@ export class RestoreGuard {
     this.inquiry = inquiry;
     const askKafka = async () => {
       await this.kafka.ask(inquiry);
-      if (isCopy && this.inquiry === inquiry)
-        await db.$executeRaw`UPDATE installation SET fingerprint = ${FINGERPRINT}`;
+      if (isCopy && this.inquiry === inquiry) await db.$executeRaw(installationChanges.acceptCopy);
     };
     const answers = [
       this.keepAsking(inquiry, 'Kafka', KAFKA_PATIENCE_MS, askKafka),

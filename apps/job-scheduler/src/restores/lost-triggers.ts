@@ -9,10 +9,11 @@ import {
   TopicReader,
 } from '@flintwheel/messaging';
 import type { Scheduler } from '../scheduler';
-import { hold, type Request } from '../triggers/held-requests';
+import { hold } from '../triggers/held-requests';
 import { nameOf as consumerNameOf } from '../triggers/kafka/consumers';
 import { startOfTopic } from '../triggers/kafka/first-offsets';
 import { handleRunRequested, handleTopicMessage } from '../triggers/kafka/messages';
+import type { Request } from '../triggers/request';
 import type { Answers } from './answers';
 
 /** Ends a handler before it writes anything. */

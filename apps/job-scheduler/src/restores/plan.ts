@@ -93,7 +93,7 @@ async function addUntold(
       const stored = await definitions.get(one.pipeline, one.version).catch(keepRefusal);
       const spec = (stored instanceof Refusal ? [] : stored.definition.jobs).find(
         ({ kind, name: job }) =>
-          engine.runners[kind]?.traits.watched?.handleOf({ id, pipeline: one.pipeline, job }) === name,
+          engine.runners[kind]?.traits.watched?.nameOf({ id, pipeline: one.pipeline, job }) === name,
       );
       if (spec) found.push({ run: one, job: spec.name });
     }

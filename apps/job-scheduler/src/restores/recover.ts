@@ -1,6 +1,6 @@
 /** Lists what ran since the backup, puts it back, and lets the work go on. */
 import { MAX_LISTED_RUNS, planRecovery as planEndpoint, recover, type Recovery } from '@flintwheel/api';
-import { type Database, Prisma } from '@flintwheel/database';
+import { type Database, installationChanges, Prisma } from '@flintwheel/database';
 import { RESTART_LEASES_IF_HELD } from '@flintwheel/hive';
 import { describeError, Refusal, route } from '@flintwheel/service';
 import type { Scheduler } from '../scheduler';
@@ -126,7 +126,7 @@ async function carryOut(scheduler: Scheduler, plan: Plan): Promise<Pick<Recovery
   await db.$transaction([
     db.$executeRaw(counting.statement),
     db.$executeRaw(RESTART_LEASES_IF_HELD),
-    db.$executeRaw`UPDATE installation SET held_because = NULL, whole_until = NULL, recovered_at = ${new Date()}`,
+    db.$executeRaw(installationChanges.release(new Date())),
   ]);
   counting.committed();
   restores.counted();

@@ -6,17 +6,12 @@ import type { StoredVersion } from '@flintwheel/runs';
 import { Refusal } from '@flintwheel/service';
 import type { Scheduler } from '../scheduler';
 import { recordRequests } from './kafka/record';
+import type { Request } from './request';
 import { prepareRequest } from './run-requests';
 import { recordSkippedPartition } from './schedules/skipped';
 
 const RELEASED_AT_ONCE = 100;
 const MERGED_AT_ONCE = 10_000;
-
-/** `scope`, `key` and `place` are its entry in the inbox. */
-export type Request = Omit<HeldRequest, 'partitionKey' | 'params' | 'place'> & {
-  params: Params;
-  place?: Place;
-};
 
 export async function submitRequest(
   { definitions, engine }: Scheduler,

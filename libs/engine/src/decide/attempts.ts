@@ -35,7 +35,7 @@ export function decideOnAttempt(slice: Slice, event: AttemptEvent): void {
       return endUnsuccessfully(slice, attempt, { reason: { code: 'stopped' } });
     case 'timeout':
       // Nothing carries it any more. Stopping it would only turn a doubt into a failure, and that into a retry.
-      if (!attempt.handle && attempt.state === 'unknown') return;
+      if (!attempt.workName && attempt.state === 'unknown') return;
       review(slice, attempt);
       return timeOut(slice, attempt);
   }

@@ -1,5 +1,5 @@
 /**
- * Makes attempts for queued jobs. An attempt is committed as posted, with its handle, before
+ * Makes attempts for queued jobs. An attempt is committed as posted, with a name for its work, before
  * anything is sent; only this replica is given the launch, and only once.
  */
 import type { Job } from '@flintwheel/pipeline';
@@ -101,7 +101,7 @@ export function startAttempt(slice: Slice, job: JobRow): void {
   slice.add({ attempts: [attempt] });
   slice.changes.attempts.add(attempt);
   slice.moveSlots(job.pool, 1);
-  if (attempt.handle) slice.changes.watches.push(attempt.id);
+  if (attempt.workName) slice.changes.watches.push(attempt.id);
   if (spec.timeoutMs !== undefined) {
     const timeout = { type: 'timeout', attemptId: attempt.id } as const;
     slice.setTimer(timeoutTimer(attempt), now.getTime() + spec.timeoutMs, timeout);
@@ -137,7 +137,7 @@ function newAttempt(slice: Slice, run: RunRow, job: JobRow, spec: Job): AttemptR
     reason: null,
     cluster: spec.cluster,
     pool: job.pool,
-    handle: runner.traits.watched?.handleOf({ id, pipeline: run.pipeline, job: job.name }) ?? null,
+    workName: runner.traits.watched?.nameOf({ id, pipeline: run.pipeline, job: job.name }) ?? null,
     kit: runner.usesKit?.(spec) ?? false,
     claimant: null,
     stop: null,

@@ -168,6 +168,6 @@ function passOnEnds(slice: Slice): void {
 /** The database may have lost a claim, and a carrier what it began. Neither may be taken for "it never started". */
 export function doubtAttempt(slice: Slice, attempt: AttemptRow): void {
   if (attempt.endedAt) return;
-  if (!attempt.handle) becomeUnknown(slice, attempt, { code: 'restored' });
+  if (!attempt.workName) becomeUnknown(slice, attempt, { code: 'restored' });
   else if (attempt.kit && !attempt.claimant) slice.updateAttempt(attempt, { kit: false });
 }

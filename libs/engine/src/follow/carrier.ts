@@ -46,7 +46,7 @@ export class Carrier {
       this.hasStopped = true;
       for (const { leave } of this.followed.values()) leave.abort();
     });
-    const work = () => Prisma.sql`SELECT FROM attempts WHERE handle IS NULL AND ended_at IS NULL`;
+    const work = () => Prisma.sql`SELECT FROM attempts WHERE work_name IS NULL AND ended_at IS NULL`;
     this.sweep = loopWhileWork(
       runtime,
       db,
@@ -54,7 +54,7 @@ export class Carrier {
       async () => {
         const attempts = await db.attempt.findMany({
           where: {
-            handle: null,
+            workName: null,
             endedAt: null,
             OR: [{ state: 'running' }, { state: 'unknown', stop: 'cancel' }],
           },

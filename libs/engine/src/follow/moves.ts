@@ -5,7 +5,7 @@ import { isEnd } from '../rows';
 
 /** An attempt, with its cluster's last word on it. */
 export interface Watch extends Work {
-  handle: string;
+  workName: string;
   postedAtMs: number;
   /** The cluster has confirmed the launch, or has shown the work. */
   known: boolean;

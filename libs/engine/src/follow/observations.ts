@@ -18,7 +18,7 @@ export interface Observation {
 export async function findWatches(db: Database, kind: string, cluster: string): Promise<Watch[]> {
   const [found] = await db.$queryRaw<{ watches: string | null }[]>`
     SELECT json_agg(json_build_object(
-      'id', a.id, 'handle', a.handle, 'runId', a.run_id, 'job', a.job, 'cluster', a.cluster,
+      'id', a.id, 'workName', a.work_name, 'runId', a.run_id, 'job', a.job, 'cluster', a.cluster,
       'postedAtMs', extract(epoch FROM a.posted_at) * 1000,
       'known', a.accepted_at IS NOT NULL OR o.seen IS TRUE, 'stop', a.stop,
       'endedAtMs', extract(epoch FROM a.ended_at) * 1000, 'wasUnknown', a.unknown_since IS NOT NULL,

@@ -71,7 +71,7 @@ export function watchWork(
 
     const notes: Observation[] = [];
     for (const watch of watches) {
-      const seen = listed.get(watch.handle) ?? { state: 'missing' };
+      const seen = listed.get(watch.workName) ?? { state: 'missing' };
       const move = nextMove(watch, seen, at.getTime(), limits);
       if (move.kind === 'none') continue;
       if (move.kind === 'note' && move.state !== 'missing')

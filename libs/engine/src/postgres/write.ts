@@ -1,6 +1,6 @@
 /** Writes all changes in one statement, made of the parts that have something to do. */
 import { columnOf, type DirectTransaction, Prisma, toJsonRows } from '@flintwheel/database';
-import { toOutboxRow } from '@flintwheel/messaging';
+import { outboxInsert } from '@flintwheel/messaging';
 import { type Reason, say } from '@flintwheel/reasons';
 import { UNRESOLVED_INPUT } from '@flintwheel/runs';
 import type { AttemptRow, JobRow, PartitionRow, RunRow, TimerRow } from '../rows';
@@ -91,7 +91,7 @@ function partsOf(changes: Changes): (Prisma.Sql | undefined)[] {
     insert('run_paths', changes.paths),
     insert('inbox', changes.inbox, ['scope', 'key', 'runId', 'topic', 'partition', 'offset']),
     insert('alerts', changes.alerts),
-    insert('outbox', changes.outbox.map(toOutboxRow)),
+    ifAny(changes.outbox, outboxInsert),
     ifAny(changes.droppedAttempts, (ids) => sql`DELETE FROM attempts WHERE id = ANY(${ids}::uuid[])`),
     ifAny(
       timers.flatMap(([key, timer]) => (timer ? [] : key)),

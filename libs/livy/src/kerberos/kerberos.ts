@@ -1,5 +1,6 @@
 // Every request carries a token of its own from the start, so none is sent again after a challenge.
 import { execFile } from 'node:child_process';
+import type { KerberosOptions } from './options';
 import { withRemedy } from './remedies';
 import { TokenProcess } from './token-process';
 
@@ -7,16 +8,6 @@ import { TokenProcess } from './token-process';
 const LOGIN_PAUSE_MS = 3000;
 const RENEWAL_INTERVAL_MS = 10 * 60_000;
 const RENEWAL_TIMEOUT_MS = 30_000;
-
-export interface KerberosOptions {
-  /** A principal such as `HTTP/host@REALM`, or `HTTP@host` for the library to find one. */
-  service: string;
-  principal?: string;
-  keytab?: string;
-  /** Without this and a keytab, the user's default cache. */
-  ticketCache?: string;
-  configFile?: string;
-}
 
 export class KerberosError extends Error {
   override readonly name = 'KerberosError';

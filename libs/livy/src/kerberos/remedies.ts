@@ -1,5 +1,5 @@
 // What to do about the complaints of MIT's library here, and of Java's in Livy.
-import type { KerberosOptions } from './kerberos';
+import type { KerberosOptions } from './options';
 
 function remedyFor(cause: string, { keytab, principal, service }: KerberosOptions): string | undefined {
   const remedies: [RegExp, string][] = [

@@ -139,7 +139,7 @@ function read(job: Reader): Omit<BatchJob, keyof CommonJob> & Pick<CommonJob, 'c
   const { fields, templates } = job;
   if (!isGiven(job.source, job.at('file'))) {
     const message = `The job ${quote(String(job.path.at(-1)))} has nothing to run.`;
-    job.source.reportKey(job.path, { message, remedy: 'Give it file, sql or sqlFile.' });
+    job.source.reportKey(job.path, { message, remedy: 'Give it file, sql, sqlFile or http.' });
   }
   const checked = (path: Path, value: string) => job.use(templates.check(path, value, 'job'));
   const paths = (field: (typeof FILE_LISTS)[number]) =>

@@ -2,9 +2,17 @@
  * A YAML or JSON file as maps, lists and text, with the place of each, and the problems found in it.
  * Every scalar is the text that was typed: `NO`, `010` and `1.10` are never reinterpreted.
  */
-import { isAlias, isMap, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
-import type { ParsedNode, YAMLMap } from 'yaml';
-import { DefinitionError, quote, suggest, type Complaint, type Problem } from '../errors';
+import {
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  LineCounter,
+  type ParsedNode,
+  parseDocument,
+  type YAMLMap,
+} from 'yaml';
+import { type Complaint, DefinitionError, type Problem, quote, suggest } from '../errors';
 import { formatCount, LIMITS } from '../limits';
 import { isStorable } from '../params';
 import {
@@ -27,6 +35,8 @@ export interface Item {
   keyStart?: number;
   /** Nothing, `~` or `null` without quotes: a field written so is unset. */
   isNull?: boolean;
+  /** Written without quotes, where JSON would read a number or a boolean. */
+  isPlain?: boolean;
   /** With aliases expanded. */
   size: { values: number; characters: number; depth: number };
 }
@@ -199,6 +209,7 @@ export class Source {
     let item: Item;
     if (isScalar(node)) {
       item = scalar(node.source, node.type === 'PLAIN' && !node.tag && /^(|~|null)$/.test(node.source));
+      item.isPlain = node.type === 'PLAIN' && !node.tag?.endsWith(':str');
       const slip = node.type === 'PLAIN' && pastingSlip(node.source);
       if (slip) this.reportAt(start, slip);
       if (!isStorable(node.source)) {

@@ -1,9 +1,9 @@
 /** What can be known about a template before any run: its names, its place, and a trial. */
-import { list, quote, suggest, type Complaint } from '../errors';
+import { type Complaint, list, quote, suggest } from '../errors';
 import { LIMITS } from '../limits';
 import { memoize } from '../memoize';
 import { causeOf, filterNames, hasLiquid, parseTemplate, type Reference } from '../templates/liquid';
-import { reachOf, reachOfReferences, referencesIn, varsOf, type Names, type Reach } from '../templates/reach';
+import { type Names, type Reach, reachOf, reachOfReferences, referencesIn, varsOf } from '../templates/reach';
 import { bindFreeValues, markersIn, maskTags } from '../templates/sql-text';
 import { trial } from './trial';
 
@@ -65,7 +65,7 @@ function nameComplaint(names: Names, { path }: Reference): Complaint | undefined
   const written = quote(path.map((part) => part ?? '[…]').join('.'));
   const builtIn = FORMS.get(root);
   if (builtIn) {
-    if (builtIn.pattern.test(path.join('/')) && (root !== 'jobs' || path.length === 4)) return undefined;
+    if (builtIn.pattern.test(path.join('/')) && !path.includes(undefined)) return undefined;
     return { message: `${written} is not a value.`, remedy: `Write ${builtIn.form}.` };
   }
   const known = declaredNames(names);

@@ -4,14 +4,14 @@
  */
 import {
   CaseTag,
+  type Context,
   defaultOperators,
   Liquid,
+  type Template,
   Token,
   Tokenizer,
   toValue,
   TypeGuards,
-  type Context,
-  type Template,
   type Variable,
 } from 'liquidjs';
 import { LRUCache } from 'lru-cache';
@@ -96,7 +96,7 @@ const binders = new WeakMap<Context, Binder>();
 for (const name of Object.values(BIND_FILTERS)) {
   liquid.registerFilter(name, function (value: unknown) {
     const bind = binders.get(this.context);
-    if (!bind) throw new Error(`${name} works in SQL only`);
+    if (!bind) throw new Error(`${name} does not work in this field`);
     if (toValue(value) === null) return bind(null);
     const text = printable(value);
     const isTyped = value instanceof OutputValue || typeof value === 'number' || typeof value === 'boolean';

@@ -1,4 +1,5 @@
 import { Drop } from 'liquidjs';
+import { LosslessNumber, parse, stringify } from 'lossless-json';
 
 const NUMERIC = /^((tiny|small|big)?int|float|double|decimal\(.*)$/;
 
@@ -34,4 +35,28 @@ export function operandOf(value: unknown, other: unknown): unknown {
   if (value.sparkType === 'boolean') return value.text === 'true';
   const number = Number(value.text);
   return NUMERIC.test(value.sparkType) && Math.abs(number) <= Number.MAX_SAFE_INTEGER ? number : value.text;
+}
+
+/** The members of a JSON text, as an output stores them. Numbers keep every digit. Undefined if it has none. */
+export function membersOf(
+  json: string,
+): Record<string, { text: string; sparkType: string } | null> | undefined {
+  const cellOf = (value: unknown) => {
+    if (value === null) return null;
+    const text = typeof value === 'string' ? value : (stringify(value) ?? '');
+    if (!(value instanceof LosslessNumber))
+      return { text, sparkType: typeof value === 'boolean' ? 'boolean' : 'string' };
+    if (/[.e]/i.test(text)) return { text, sparkType: 'double' };
+    return {
+      text,
+      sparkType: text.length <= 20 && BigInt.asIntN(64, BigInt(text)) === BigInt(text) ? 'bigint' : 'string',
+    };
+  };
+  try {
+    const whole = parse(json);
+    if (typeof whole !== 'object' || whole === null || whole instanceof LosslessNumber) return undefined;
+    return Object.fromEntries(Object.entries(whole).map(([name, value]) => [name, cellOf(value)]));
+  } catch {
+    return undefined;
+  }
 }

@@ -3,15 +3,15 @@ import { list, RenderError } from '../errors';
 import { Budget } from './budget';
 import {
   BIND_FILTERS,
+  type Binder,
   causeOf,
   hasLiquid,
   parseTemplate,
-  renderTemplate,
-  type Binder,
   type Reference,
+  renderTemplate,
 } from './liquid';
-import { OutputValue } from './output-value';
-import { varsOf, type Names } from './reach';
+import { membersOf, OutputValue } from './output-value';
+import { type Names, varsOf } from './reach';
 
 export const EMPTY_SCOPE: Scope = { params: {}, run: { id: '' }, secret: () => undefined, outputs: {} };
 
@@ -19,6 +19,17 @@ const LONE_TAG = /^\{\{-?((?:(?!\}\})[^])*?)-?\}\}$/;
 
 const own = <T>(record: Record<string, T>, key: string) =>
   Object.hasOwn(record, key) ? record[key] : undefined;
+
+interface Tree {
+  [name: string]: Tree | OutputValue | null;
+}
+
+function plant(tree: Tree, [name = '', ...rest]: string[], leaf: OutputValue | null): void {
+  if (rest.length > 0) return plant((tree[name] ??= Object.create(null) as Tree) as Tree, rest, leaf);
+  if (tree[name] && !(tree[name] instanceof OutputValue))
+    throw new Error(`it reads both ${name} and a part of it; put one of them in a var`);
+  tree[name] = leaf;
+}
 
 /** Renders the templates of one launch. Each var is rendered at most once, and no value is rendered again. */
 export class Renderer {
@@ -65,10 +76,11 @@ export class Renderer {
     if (root === 'secrets')
       return Object.fromEntries(members().map(([name = '']) => [name, this.secret(name)]));
     if (root === 'jobs') {
-      const columns = new Map<string, string[]>();
-      for (const [job = '', , column = ''] of members())
-        columns.set(job, [...(columns.get(job) ?? []), column]);
-      return Object.fromEntries([...columns].map(([job, names]) => [job, this.output(job, names)]));
+      const tree = Object.create(null) as Tree;
+      // The longest first, so that a value which is also read whole is met as a branch.
+      for (const path of members().sort((a, b) => b.length - a.length) as string[][])
+        plant(tree, path, this.output(path));
+      return tree;
     }
     const template = varsOf(this.names).templates.get(root);
     return template === undefined ? this.param(root) : this.variable(root, template);
@@ -116,16 +128,24 @@ export class Renderer {
     return value;
   }
 
-  private output(job: string, columns: string[]): { output: Record<string, OutputValue | null> } {
+  /** `path` is the job, `output`, a column, and any members of the JSON in that. */
+  private output([job = '', , column = '', ...inner]: string[]): OutputValue | null {
     const output = own(this.scope.outputs, job);
-    if (!output) throw new Error(`the job ${job} has no output, which takes a result of exactly one row`);
-    const types = own(this.scope.outputTypes ?? {}, job) ?? {};
-    const entries = columns.map((column) => {
-      const text = own(output, column);
-      if (text === undefined)
-        throw new Error(`the output of ${job} has no column ${column}, only ${list(Object.keys(output))}`);
-      return [column, text === null ? null : new OutputValue(text, own(types, column))] as const;
-    });
-    return { output: Object.fromEntries(entries) };
+    if (!output)
+      throw new Error(
+        `the job ${job} has no output, which takes a result of exactly one row or a JSON reply`,
+      );
+    const text = own(output, column);
+    if (text === undefined)
+      throw new Error(`the output of ${job} has no column ${column}, only ${list(Object.keys(output))}`);
+    let cell =
+      text === null ? null : { text, sparkType: own(own(this.scope.outputTypes ?? {}, job) ?? {}, column) };
+    for (const [depth, name] of inner.entries()) {
+      const member = own((cell && membersOf(cell.text)) ?? {}, name);
+      if (member === undefined)
+        throw new Error(`the output of ${job} has no ${[column, ...inner.slice(0, depth + 1)].join('.')}`);
+      cell = member;
+    }
+    return cell && new OutputValue(cell.text, cell.sparkType);
   }
 }

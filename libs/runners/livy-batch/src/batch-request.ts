@@ -76,7 +76,7 @@ export async function batchRequest(
   };
   const request: BatchRequest = {
     ...rendered,
-    name: attempt.handle ?? attempt.id,
+    name: attempt.workName ?? attempt.id,
     file: locate(job.file, rendered.file, 'file'),
     conf: {
       ...SAFE_DEFAULTS,

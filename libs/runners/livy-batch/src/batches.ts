@@ -29,17 +29,17 @@ export class Batches implements Watcher {
   }
 
   async observe(work: Work): Promise<Sighting> {
-    const batch = await this.livyOf(work).getBatch(work.handle ?? work.id);
+    const batch = await this.livyOf(work).getBatch(work.workName ?? work.id);
     return batch ? sightingOf(batch) : { state: 'missing' };
   }
 
   async stop(work: Work): Promise<Sighting> {
-    const answer = await this.livyOf(work).deleteBatch(work.handle ?? work.id);
+    const answer = await this.livyOf(work).deleteBatch(work.workName ?? work.id);
     return { state: answer === 'deleted' ? 'killed' : 'missing' };
   }
 
   async log(work: Work): Promise<string[] | undefined> {
-    return await this.livyOf(work).getBatchLog(work.handle ?? work.id);
+    return await this.livyOf(work).getBatchLog(work.workName ?? work.id);
   }
 
   async forget(work: Work): Promise<void> {

@@ -21,7 +21,7 @@ export const livyBatch: RunnerKind<BatchSettings, Pick<BatchSettings, 'clusters'
     takesTurns: (job, usesKit) => !usesKit && !('concurrent' in job && job.concurrent),
     watched: {
       terms: { host: 'Livy', work: 'batch' },
-      handleOf: ({ id, pipeline, job }) =>
+      nameOf: ({ id, pipeline, job }) =>
         `${pipeline.slice(0, MAX_NAME_PART)}.${job.slice(0, MAX_NAME_PART)}.${id}`,
       readLog,
     },

@@ -6,7 +6,8 @@ import { type Definition, LIMITS, type Params, paramsFromMessage, parseParams } 
 import type { StoredVersion } from '@flintwheel/runs';
 import { Refusal } from '@flintwheel/service';
 import type { Scheduler } from '../../scheduler';
-import { hold, inboxPlace, type Request, submitRequest } from '../held-requests';
+import { hold, inboxPlace, submitRequest } from '../held-requests';
+import type { Request } from '../request';
 import { keepRefusal, refusingBadParams } from '../run-requests';
 import { type Claims, recordRequests, recordRunOf } from './record';
 

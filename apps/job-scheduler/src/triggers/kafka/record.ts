@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { type MessageEntry, recordMessages, recordRunOfMessage } from '@flintwheel/access';
 import type { Place } from '@flintwheel/engine';
 import type { Scheduler } from '../../scheduler';
-import type { Request } from '../held-requests';
+import type { Request } from '../request';
 
 export type Claims = MessageEntry['claims'];
 

@@ -14,7 +14,8 @@ import {
 import type { StoredVersion } from '@flintwheel/runs';
 import { Refusal } from '@flintwheel/service';
 import type { Scheduler } from '../../scheduler';
-import { hold, type Request, submitRequest } from '../held-requests';
+import { hold, submitRequest } from '../held-requests';
+import type { Request } from '../request';
 import { batchSizeFor } from '../run-requests';
 import { advanceCursor, rewindCursor } from './cursor';
 import { recordSkippedPartition, recordSkippedTicks } from './skipped';
