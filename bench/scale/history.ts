@@ -45,7 +45,7 @@ const ONE_FOR_EACH_RUN = [
   `INSERT INTO check_verdicts (attempt_id, round, run_id, passed, outcome, summary, rules, decided_at)
    SELECT id, 1, run_id, true, 'pass', 'checks passed', '[]', ended_at FROM attempts WHERE job = 'job0'`,
   `INSERT INTO transaction_audits (attempt_id, outcome) SELECT id, 'complete' FROM attempts WHERE job = 'job0'`,
-  `INSERT INTO sessions (work_name, cluster, ended_at, end_cause, hive_released_at, spark_released_at)
+  `INSERT INTO sessions (handle, cluster, ended_at, end_cause, hive_released_at, spark_released_at)
    SELECT id, cluster, ended_at, 'attempt_ended', ended_at, ended_at FROM attempts WHERE job = 'job0'`,
 ];
 

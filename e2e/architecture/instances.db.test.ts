@@ -17,9 +17,9 @@ it('gives each instance of a job attempts and retries of its own', async () => {
       return attempt && livy.launches.find(({ name }) => name === attempt.workName);
     });
   const [whole, first] = [await batchOf(0, 1), await batchOf(1, 1)];
-  first.fail();
-  (await batchOf(1, 2)).succeed();
-  whole.succeed();
+  first.finish('dead');
+  (await batchOf(1, 2)).finish();
+  whole.finish();
   await world.until(runId, 'succeeded');
   expect(await db.job.findMany({ where: { runId }, orderBy: { item: 'asc' } })).toMatchObject([
     { item: 0, attemptCount: 1, failures: 0 },
@@ -37,7 +37,7 @@ it('passes over a kind of job that only a newer replica knows', async () => {
     data: { destination: 'quantum:default' },
   });
   await world.setPool('default', 1);
-  (await world.batchOf(runId, 'known')).succeed();
+  (await world.batchOf(runId, 'known')).finish();
   const { jobs } = await world.until(runId, ({ jobs }) => jobs[1].state === 'succeeded');
   expect(jobs[0]).toMatchObject({ state: 'queued', attempts: [] });
 });

@@ -6,6 +6,7 @@ export { checkInputs, type InputProblem } from './inputs/check-inputs';
 export { dependentPartitions, requiredPartitions } from './inputs/partitions';
 export { runsOnCluster, secretNames } from './kinds';
 export * from './kinds/batch';
+export * from './kinds/http';
 export * from './kinds/sql';
 export { LIMITS } from './limits';
 export { FILE_LISTS, isLocalPath, localFiles, withoutAlias } from './local-files';

@@ -48,7 +48,7 @@ function completed(text) {
   if (['apiVersion', 'services'].some((key) => keys.includes(key))) return undefined;
   const whole = { name: 'p', params: { date: { type: 'date' } }, jobs: { a: A_JOB } };
   if (!keys.includes('jobs') && keys.some((key) => key in jobFields))
-    return { ...whole, jobs: { a: part.sql || part.sqlFile ? part : { ...A_JOB, ...part } } };
+    return { ...whole, jobs: { a: part.sql || part.sqlFile || part.http ? part : { ...A_JOB, ...part } } };
   return keys.some((key) => PIPELINE_PARTS.includes(key)) ? { ...whole, ...part } : undefined;
 }
 

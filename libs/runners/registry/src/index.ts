@@ -1,3 +1,4 @@
+import { http } from '@flintwheel/http';
 import { livyBatch } from '@flintwheel/livy-batch';
 import { livySql } from '@flintwheel/livy-sql';
 
@@ -5,4 +6,5 @@ import { livySql } from '@flintwheel/livy-sql';
 export const RUNNERS = {
   batch: livyBatch,
   sql: livySql,
+  http,
 };

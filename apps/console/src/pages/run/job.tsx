@@ -116,7 +116,7 @@ function Attempt({ runId, job, attempt }: { runId: string; job: string; attempt:
         <Log key={attempt.id} runId={runId} job={job} attempt={attempt} />
       ) : (
         <p className="card-foot muted">
-          SQL runs on a shared context, and has no log of its own. Its application is that context.
+          Only a batch job has a log of its own. The application of a SQL job is the context that it shares.
         </p>
       )}
     </>

@@ -1,0 +1,149 @@
+/** Makes one call, through its redirects, and says what came of it. */
+import type { BlockList } from 'node:net';
+import { storableText } from '@flintwheel/database';
+import { type HttpRequest, isWebUrl, membersOf } from '@flintwheel/pipeline';
+import type { Sighting } from '@flintwheel/runner';
+import { describeError, type Secrets } from '@flintwheel/service';
+import axios, { type AxiosResponse } from 'axios';
+import { Connection, METADATA_ADDRESSES } from './connection';
+
+/** After decompression. The reply is stored with the run, and loaded with each change of the job. */
+export const MAX_REPLY_BYTES = 1_000_000;
+const MAX_REDIRECTS = 5;
+const MAX_QUOTED_CHARACTERS = 4000;
+const REDIRECTS = [301, 302, 303, 307, 308];
+const GATEWAY_TIMEOUT = 504;
+
+export const isSafeToRepeat = (method: string): boolean => method !== 'POST' && method !== 'PATCH';
+
+/** The server has answered, and the job fails on that answer. */
+class BadReply extends Error {}
+
+export interface CallOptions {
+  idempotencyKey: string;
+  signal: AbortSignal;
+  secrets: Secrets;
+  barred?: BlockList;
+}
+
+/** A server may quote a secret in any of these forms, and of a secret URL only the path. */
+const formsOf = (secrets: string[]): string[] =>
+  secrets
+    .flatMap((secret) => {
+      const { pathname = '', search = '' } = (isWebUrl(secret) && URL.parse(secret)) || {};
+      const place = pathname + search;
+      return [
+        secret,
+        encodeURIComponent(secret),
+        JSON.stringify(secret).slice(1, -1),
+        ...(place.length > 8 ? [place] : []),
+      ];
+    })
+    .sort((a, b) => b.length - a.length);
+
+function redirected(request: HttpRequest, status: number, location: string): HttpRequest {
+  const to = URL.parse(location, request.url);
+  if (!to || !isWebUrl(to.href))
+    throw new BadReply(`it answered ${status}, with no http or https URL to go to`);
+  const isRead = request.method === 'GET' || request.method === 'HEAD';
+  const next = { ...request, url: to.href };
+  if (status === 303 && !isRead) Object.assign(next, { method: 'GET', body: undefined });
+  // A browser would turn it into a GET, and the job would succeed with nothing done.
+  else if (status < 303 && !isRead)
+    throw new BadReply(
+      `it answered ${status}, which does not say whether to send the ${request.method} again. Write the URL that it leads to, at ${to.origin}`,
+    );
+  if (to.origin === new URL(request.url).origin) return next;
+  if (next.body !== undefined || formsOf(request.secrets).some((form) => location.includes(form)))
+    throw new BadReply(
+      `it redirects to ${to.origin}, and no body or secret follows a redirect to another host. Write that URL in the job`,
+    );
+  return { ...next, headers: {} };
+}
+
+async function send(
+  first: HttpRequest,
+  connection: Connection,
+  options: CallOptions,
+): Promise<AxiosResponse<string>> {
+  let request = first;
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    const refusal = connection.refusalOf(new URL(request.url).hostname);
+    if (refusal) throw refusal;
+    const reply = await axios.request<string>({
+      url: request.url,
+      method: request.method,
+      headers: {
+        'User-Agent': 'Flintwheel',
+        'Idempotency-Key': options.idempotencyKey,
+        'Content-Type': false,
+        ...request.headers,
+      },
+      data: request.body === undefined ? undefined : Buffer.from(request.body),
+      signal: options.signal,
+      transport: connection,
+      responseType: 'text',
+      maxRedirects: 0,
+      maxContentLength: MAX_REPLY_BYTES,
+      validateStatus: null,
+    });
+    if (!REDIRECTS.includes(reply.status)) return reply;
+    request = redirected(request, reply.status, String(reply.headers.location ?? 'none:'));
+  }
+  throw new BadReply(`it redirects more than ${MAX_REDIRECTS} times`);
+}
+
+/** A reply that is a list or a single value is the output `value`. */
+function outputOf(json: string, secrets: string[]): Sighting['output'] {
+  const forms = formsOf(secrets);
+  const clean = (text: string) =>
+    storableText(forms.reduce((masked, form) => masked.replaceAll(form, '***'), text));
+  const members = membersOf(json.trimStart().startsWith('{') ? json : `{"value":${json}}`);
+  return (
+    members &&
+    Object.fromEntries(
+      Object.entries(members).map(([name, cell]) => {
+        const text = cell && clean(cell.text);
+        return [
+          clean(name),
+          text === null ? null : { text, sparkType: text === cell?.text ? cell.sparkType : 'string' },
+        ];
+      }),
+    )
+  );
+}
+
+/** `killed` says that the signal ended a call which can have done no harm. */
+export async function call(request: HttpRequest, options: CallOptions): Promise<Sighting> {
+  const connection = new Connection(options.barred ?? METADATA_ADDRESSES);
+  const subject = `the ${request.method} to ${new URL(request.url).host}`;
+  const mask = (text: string) => storableText(options.secrets.mask(text, formsOf(request.secrets)));
+  const doubt = (cause: string): Sighting => ({
+    state: 'missing',
+    error: mask(`${subject} ${cause}, so it may have taken effect`),
+  });
+  try {
+    const { status, statusText, data } = await send(request, connection, options);
+    if (status >= 200 && status < 300) return { state: 'success', output: outputOf(data, request.secrets) };
+    const answer = `was answered with ${status} ${statusText.slice(0, 100)}`.trim();
+    if (status === GATEWAY_TIMEOUT && !isSafeToRepeat(request.method)) return doubt(answer);
+    return {
+      state: 'dead',
+      error: mask(`${subject} ${answer}\n\n${data}`).slice(0, MAX_QUOTED_CHARACTERS).trimEnd(),
+    };
+  } catch (error) {
+    const cause = describeError(error);
+    const failure = (text: string): Sighting => ({ state: 'dead', error: mask(`${subject} ${text}`) });
+    if (error instanceof BadReply) return failure(`went wrong: ${cause}.`);
+    if (cause.includes('maxContentLength'))
+      return failure(
+        `has a reply of more than ${MAX_REPLY_BYTES.toLocaleString('en-US')} bytes. Ask for less, or read it in a Spark job.`,
+      );
+    const { aborted } = options.signal;
+    if (connection.hasOpened && !isSafeToRepeat(request.method))
+      return doubt(aborted ? 'had no reply when it was stopped' : `broke off (${cause})`);
+    return aborted
+      ? { state: 'killed' }
+      : failure(`${connection.hasOpened ? 'broke off' : 'could not be sent'}: ${cause}`);
+  }
+}
