@@ -42,7 +42,12 @@ async function addCommands(program: Command, cli: Cli, args: string[]): Promise<
 }
 
 function usageError({ code, message }: CommanderError, program: Command): BadInput {
-  const known = program.commands.find((command) => command.name() === program.args[0]);
+  const pathFrom = (parent: Command, [name, ...rest]: string[]): string[] => {
+    const known = parent.commands.find((command) => command.name() === name);
+    return known ? [known.name(), ...pathFrom(known, rest)] : [];
+  };
   const cause = code === 'commander.help' ? 'no command was given' : message.replace(/^error: /, '');
-  return new BadInput(`${cause}\nSee \`flintwheel ${known ? `${known.name()} ` : ''}--help\`.`);
+  return new BadInput(
+    `${cause}\nSee \`${['flintwheel', ...pathFrom(program, program.args)].join(' ')} --help\`.`,
+  );
 }

@@ -16,6 +16,7 @@ const readinessSchema = z.object({
   status: z.enum(['ok', 'degraded', 'unavailable']),
   dependencies: z.record(z.string(), dependencyState),
   details: z.record(z.string(), z.unknown()),
+  outages: z.record(z.string(), z.object({ since: z.string(), hangs: z.boolean().optional() })),
 });
 
 const PROBLEMS = {

@@ -19,9 +19,10 @@ async function requestFor(fields, { kit = true, cluster = {} } = {}) {
     attempt: { id: 'a1', cluster: 'prod', kit },
     run: { id: 'r1', params: {} },
     pipeline: { definition, files: {} },
+    job: definition.jobs[0],
     outOfMemoryFailures: 0,
   };
-  return batchRequest({ service, tokens }, launch, definition.jobs[0]);
+  return batchRequest({ service, tokens }, launch);
 }
 
 describe('a secret, with the kit', () => {
