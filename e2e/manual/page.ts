@@ -26,8 +26,14 @@ export const manualPages = (): string[] =>
 export const parseMarkdown = (text: string): MarkdownNode[] =>
   (parsers.markdown.parse(text, {} as ParserOptions) as Required<MarkdownNode>).children;
 
-export const readPage = (path: string): MarkdownNode[] =>
-  parseMarkdown(readFileSync(join(projectRoot(), path), 'utf8'));
+/** Hundreds of links lead to the same few pages. */
+const parsed = new Map<string, MarkdownNode[]>();
+
+export function readPage(path: string): MarkdownNode[] {
+  const page = parsed.get(path) ?? parseMarkdown(readFileSync(join(projectRoot(), path), 'utf8'));
+  parsed.set(path, page);
+  return page;
+}
 
 /** What stands before the first `##`. */
 export function openingOf(page: MarkdownNode[]): MarkdownNode[] {
