@@ -150,7 +150,7 @@ describe('a lock that is lost', () => {
   });
 
   test.each([
-    ['the audit', (keeper, { handle }) => keeper.audit(handle)],
+    ['the settlement', (keeper, { handle }) => keeper.settle(handle)],
     ['giving it up', (keeper, lock) => keeper.giveUp(lock, 'discard')],
   ])('is found with no heartbeat, by %s', async (_way, end) => {
     const registry = await openRegistry();

@@ -43,6 +43,7 @@ export interface ReportEvent extends Report {
   type: 'report';
   attemptId: string;
   output?: StoredOutput;
+  mayRetry?: boolean;
   /** A report that came over HTTP enters the outbox. */
   publish?: AttemptReported;
 }

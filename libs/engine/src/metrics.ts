@@ -1,10 +1,10 @@
 /** Counts what this replica's engine has committed, so the replicas' counts add up. */
 import type { JobStateEvent } from '@flintwheel/events';
+import { END_STATES, hasEnded } from '@flintwheel/runs';
 import type { Metrics } from '@flintwheel/service';
 import type { Changes } from './store';
 
 const RUN_ENDS = ['succeeded', 'failed', 'cancelled'];
-const JOB_ENDS = [...RUN_ENDS, 'skipped'];
 const ATTEMPT_ENDS = [...RUN_ENDS, 'unknown', 'revoked'];
 const BUCKETS_SECONDS = [1, 5, 15, 60, 300, 900, 1800, 3600, 7200, 21_600];
 
@@ -29,7 +29,7 @@ const outcomesOf = (metrics: Metrics) => ({
 export function startCountsAtZero(metrics: Metrics, pipelines: string[], kinds: string[]): void {
   const { runs, jobs, attempts } = outcomesOf(metrics);
   for (const pipeline of pipelines) for (const state of RUN_ENDS) runs.add({ pipeline, state }, 0);
-  for (const state of JOB_ENDS) jobs.add({ state }, 0);
+  for (const state of END_STATES) jobs.add({ state }, 0);
   for (const kind of kinds) for (const state of ATTEMPT_ENDS) attempts.add({ kind, state }, 0);
 }
 
@@ -44,7 +44,7 @@ export function countOutcomes(metrics: Metrics, written: Changes[]): void {
   const { runs, jobs, attempts, failures, durations } = outcomesOf(metrics);
   for (const { data } of events) {
     const { pipeline, state } = data;
-    if ('job' in data && JOB_ENDS.includes(state)) jobs.add({ state });
+    if ('job' in data && hasEnded(data)) jobs.add({ state });
     else if (RUN_ENDS.includes(state)) runs.add({ pipeline, state });
   }
   for (const attempt of new Set(written.flatMap((changes) => [...changes.attempts]))) {

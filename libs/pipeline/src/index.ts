@@ -13,14 +13,7 @@ export { FILE_LISTS, isLocalPath, localFiles, withoutAlias } from './local-files
 export { declaredPartitions, describePartition, parseParams, partitionKey, timeParamOf } from './params';
 export { pipelineJsonSchema } from './reading/json-schema';
 export { readChecksFile, readDefinition, readVars, type ReadOptions } from './reading/read';
-export {
-  isWebUrl,
-  paramsFromMessage,
-  renderChecks,
-  renderPathInput,
-  renderWebhook,
-  type RenderedChecks,
-} from './render';
+export { isWebUrl, paramsFromMessage, renderChecks, renderPathInput, renderWebhook } from './render';
 export { secretKeysOf, whyNeededEarly } from './secret-settings';
 export { membersOf } from './templates/output-value';
 export { eitherDayWarning } from './time/cron';

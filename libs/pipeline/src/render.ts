@@ -32,7 +32,8 @@ function typedValue({ type }: ParamSpec, value: string): SqlValues[string] {
 
 function printedValue(value: Parameters<Binder>[0]): SqlValues[string] {
   if (!(value instanceof OutputValue)) return typeof value === 'string' ? { type: 'string', value } : value;
-  const { sparkType, text } = value;
+  const { text } = value;
+  const sparkType = value.sparkType === 'json' ? 'string' : value.sparkType;
   return sparkType === 'int' || sparkType === 'string'
     ? { type: sparkType, value: text }
     : { sparkType, text };

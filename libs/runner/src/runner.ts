@@ -35,6 +35,8 @@ export interface Sighting {
   uiUrl?: string | null;
   /** What went wrong, with its secrets masked. */
   error?: string;
+  /** False for a failure after which the work must not be done again. */
+  mayRetry?: boolean;
   output?: StoredOutput;
 }
 
@@ -87,6 +89,7 @@ export interface Failure {
   reason: Reason;
   error?: string | null;
   failureClass?: FailureClass | null;
+  mayRetry?: boolean;
 }
 
 /** What the engine may ask about a kind of job. None of it does I/O. */

@@ -17,5 +17,5 @@ export { RunViews } from './run-view';
 export { END_STATES, type EndState, hasEnded, jobsToRepeat, retryDelayMs } from './rules';
 export { findSpec, loadScope } from './scope';
 export { safeLog } from './safe-log';
-export { findJobVerdicts, findRecentVerdicts, type JobVerdict } from './verdicts';
+export { findJobVerdicts, findRecentVerdicts } from './verdicts';
 export { countWaiters } from './waiters';

@@ -64,14 +64,17 @@ function claim(slice: Slice, attempt: AttemptRow | undefined, claimant: string):
 }
 
 function report(slice: Slice, attempt: AttemptRow, event: ReportEvent): void {
-  const { outcome, appId, error, output, publish } = event;
+  const { outcome, appId, error, mayRetry, output, publish } = event;
   if (appId && !attempt.appId) slice.updateAttempt(attempt, { appId });
   // The outcome stays, but the job's traceback says more than the end of a log.
   if (attempt.state === 'failed' && error && error !== attempt.error) slice.updateAttempt(attempt, { error });
   if (attempt.endedAt) return noteLateReport(slice, attempt, event);
   if (publish) slice.changes.outbox.push({ topic: 'job-reports', key: attempt.runId, event: publish });
   if (outcome === 'failed')
-    return endUnsuccessfully(slice, attempt, slice.runnerOf(attempt).traits.readError(error));
+    return endUnsuccessfully(slice, attempt, {
+      ...slice.runnerOf(attempt).traits.readError(error),
+      mayRetry,
+    });
   if (output) slice.updateJob(slice.jobOf(attempt), { output });
   succeed(slice, attempt);
 }

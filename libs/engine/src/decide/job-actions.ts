@@ -71,6 +71,6 @@ function resolve(slice: Slice, job: JobRow, outcome: 'succeeded' | 'failed' | 'r
   const reason = { code: 'resolved', outcome } as const;
   if (outcome === 'succeeded') return succeed(slice, attempt, reason);
   if (outcome === 'retry') return abandon(slice, attempt, reason);
-  fail(slice, attempt, { reason }, { mayRetry: false });
+  fail(slice, attempt, { reason, mayRetry: false });
   slice.updateAttempt(attempt, { stop: 'abandoned' });
 }

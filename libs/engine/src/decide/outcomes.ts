@@ -69,8 +69,8 @@ export function retryLater(slice: Slice, job: JobRow, delayMs: number, reason: R
 export function fail(
   slice: Slice,
   attempt: AttemptRow,
-  { reason, error = null, failureClass = null }: Failure,
-  { mayRetry = true, lostTransaction = false } = {},
+  { reason, error = null, failureClass = null, mayRetry = true }: Failure,
+  { lostTransaction = false } = {},
 ): void {
   const job = slice.jobOf(attempt);
   const run = slice.runOf(job);

@@ -23,9 +23,12 @@ export interface CarrierOptions {
   mayAdopt(): Promise<boolean>;
 }
 
-function eventOf(attemptId: string, { state, appId, error, output }: Sighting): AttemptEvent | undefined {
+function eventOf(
+  attemptId: string,
+  { state, appId, error, mayRetry, output }: Sighting,
+): AttemptEvent | undefined {
   if (state === 'success') return { type: 'report', attemptId, outcome: 'succeeded', appId, output };
-  if (state === 'dead') return { type: 'report', attemptId, outcome: 'failed', appId, error };
+  if (state === 'dead') return { type: 'report', attemptId, outcome: 'failed', appId, error, mayRetry };
   if (state === 'killed') return { type: 'stopped', attemptId };
   if (state === 'starting' || state === 'alive') return undefined;
   return { type: state === 'missing' ? 'lost' : state, attemptId, cause: error ?? '' };
@@ -88,9 +91,11 @@ export class Carrier {
       .finally(() => this.followed.get(attempt.id) === following && this.followed.delete(attempt.id));
   }
 
-  private async carry(runner: Follower, attempt: Carried, { stops, leave }: Following): Promise<void> {
+  private async carry(runner: Follower, attempt: Carried, following: Following): Promise<void> {
+    const { stops, leave } = following;
     const event = eventOf(attempt.id, await runner[stops ? 'stop' : 'observe'](attempt, leave.signal));
-    if (!event) return;
+    // A stop that has taken over gives the outcome itself.
+    if (!event || this.followed.get(attempt.id) !== following) return;
     await this.options.tell(event);
     if (event.type === 'report') await runner.forget(attempt);
   }

@@ -86,6 +86,8 @@ liquid.registerFilter('shift', shiftDate);
 for (const [name, filter] of Object.entries(liquid.filters)) {
   const handler = typeof filter === 'function' ? filter : filter.handler;
   liquid.registerFilter(name, function (value: unknown, ...args: unknown[]): unknown {
+    const isJson = value instanceof OutputValue && value.sparkType === 'json';
+    if (isJson && (name === 'size' || name === 'json')) return name === 'size' ? value.size : value.text;
     // `default` hands on one of its two values, which keeps its type.
     if (name !== 'default') return handler.call(this, textOf(value), ...args.map(textOf));
     return value instanceof OutputValue && value.text !== '' ? value : handler.call(this, value, ...args);

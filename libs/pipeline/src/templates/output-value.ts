@@ -16,9 +16,9 @@ export class OutputValue extends Drop {
     this.sparkType = sparkType ?? (/^(0|-?[1-9]\d{0,17})$/.test(text) ? 'int' : 'string');
   }
 
-  /** For `name.size`. */
+  /** Of a JSON list or object, its members. */
   get size(): number {
-    return [...this.text].length;
+    return this.sparkType === 'json' ? Object.keys(membersOf(this.text) ?? {}).length : [...this.text].length;
   }
 
   /** To Liquid, any text is true. */
@@ -45,7 +45,7 @@ export function membersOf(
     if (value === null) return null;
     const text = typeof value === 'string' ? value : (stringify(value) ?? '');
     if (!(value instanceof LosslessNumber))
-      return { text, sparkType: typeof value === 'boolean' ? 'boolean' : 'string' };
+      return { text, sparkType: typeof value === 'object' ? 'json' : typeof value };
     if (/[.e]/i.test(text)) return { text, sparkType: 'double' };
     return {
       text,
@@ -53,7 +53,7 @@ export function membersOf(
     };
   };
   try {
-    const whole = parse(json);
+    const whole = parse(json, null, { onDuplicateKey: ({ newValue }) => newValue });
     if (typeof whole !== 'object' || whole === null || whole instanceof LosslessNumber) return undefined;
     return Object.fromEntries(Object.entries(whole).map(([name, value]) => [name, cellOf(value)]));
   } catch {

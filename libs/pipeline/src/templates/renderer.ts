@@ -15,7 +15,7 @@ import { type Names, varsOf } from './reach';
 
 export const EMPTY_SCOPE: Scope = { params: {}, run: { id: '' }, secret: () => undefined, outputs: {} };
 
-const LONE_TAG = /^\{\{-?((?:(?!\}\})[^])*?)-?\}\}$/;
+export const LONE_TAG = /^\{\{-?((?:(?!\}\})[^])*?)-?\}\}$/;
 
 const own = <T>(record: Record<string, T>, key: string) =>
   Object.hasOwn(record, key) ? record[key] : undefined;
