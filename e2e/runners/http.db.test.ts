@@ -87,6 +87,16 @@ it('hangs up when its run is cancelled', async () => {
   await product.api.call(cancelRun, { params: { id } });
   await product.waitForRun(id, 'cancelled');
   await eventually('the connection to close', () => call.isClosed);
+  const logs = product.services.flatMap((service) => service.logs()).filter(({ run }) => run === id);
+  expect(logs.map(({ message }) => message)).toContain('job cancelled');
+  expect(logs.map(({ message }) => message)).not.toContain('job unknown');
+});
+
+it('does not retry a POST whose reply is too large', async () => {
+  const id = await start('large', 'POST', { retries: 3, retryDelay: '0s' });
+  (await callTo('large')).answer('x'.repeat(1_000_001));
+  expect((await product.waitForRun(id, 'failed')).jobs[0].reason).toContain('more than 1,000,000 bytes');
+  expect(callsTo('large')).toHaveLength(1);
 });
 
 it('waits for its reply when its scheduler is told to stop', async () => {

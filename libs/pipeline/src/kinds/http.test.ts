@@ -70,6 +70,10 @@ it.each([
   ['{{ secrets.HOOK }}', 'https://hooks.test/T1/x?y=1'],
   ['https://x.test?key={{ secrets.KEY }}', 'https://x.test?key=a%2Bb%26c'],
   ['https://x.test/?q={{ who | url_encode }}', 'https://x.test/?q=a%26b'],
+  ['https://x.test/?q={{ who | json }}&z={{ who | escape }}', 'https://x.test/?q=%22a%26b%22&z=a%26amp%3Bb'],
+  ['{% if n > 1 %}{{ secrets.HOOK }}{% endif %}', 'https://hooks.test/T1/x?y=1'],
+  ['{% capture q %}{{ who }}!{% endcapture %}https://x.test/?q={{ q }}', 'https://x.test/?q=a%26b!'],
+  ['{{ base }}-{{ who }}', 'https://example.test/v1-a%26b'],
   ['https://x.test/{% raw %}{{ a }}{% endraw %}', 'https://x.test/{{ a }}'],
 ])('fills in the URL %s', (url, expected) => {
   expect(render(`{ url: "${url}" }`, 'a&b').url).toBe(expected);
@@ -84,6 +88,16 @@ it('keeps the types and digits of what is written, of parameters and of outputs'
     headers: { 'Content-Type': 'application/json' },
     body: '{"a":1.10,"b":"2","c":true,"d":null,"e":"010","f":"NO","g":7,"h":[9007199254740993,false,null,"007",1.50],"i":{}}',
   });
+});
+
+it('hands on a list from a reply as a list, and counts its items', () => {
+  const files = 'jobs.first.output.files';
+  const body = (rest) =>
+    render(`{ method: POST, url: "{{ base }}", ${rest} }`, '', '{"files": [1, {"a": "b"}]}').body;
+  expect(body(`body: ["{{ ${files} }}", "{{ ${files} | size }}"]`)).toBe('[[1,{"a":"b"}],2]');
+  expect(body(`headers: { Content-Type: application/json }, body: "[{{ ${files} | json }}]"`)).toBe(
+    '[[1,{"a":"b"}]]',
+  );
 });
 
 it('escapes values in XML, and leaves plain text as it is', () => {
@@ -118,6 +132,12 @@ it.each([
     '{ url: "{{ base }}/{{ jobs.first.output.a }}/{{ jobs.first.output.a.b }}" }',
     '',
     /both a and a part of it/,
+  ],
+  ['{ url: "{{ base }}/items/{{ who }}" }', '', /an empty value/],
+  [
+    '{ url: "{% if n == 1 %}https://a.test/{% else %}https://{% endif %}{{ who }}" }',
+    'b.test',
+    /cannot choose the host/,
   ],
   ['{ url: "{{ secrets.KEY }}" }', '', /^The URL is not an http or https URL once filled in.$/],
 ])('refuses to fill in %s with %j', (http, who, message) => {

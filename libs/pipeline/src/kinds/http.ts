@@ -10,7 +10,7 @@ import { isWebUrl, withoutUndefined } from '../render';
 import { BIND_FILTERS, type Binder } from '../templates/liquid';
 import { OutputValue, textOf } from '../templates/output-value';
 import { isConstant, type Names, reachOf } from '../templates/reach';
-import { Renderer } from '../templates/renderer';
+import { LONE_TAG, Renderer } from '../templates/renderer';
 import { maskTags } from '../templates/sql-text';
 
 /** A body that is written as a map or a list: pieces of JSON, between which each template gives one value. */
@@ -43,11 +43,15 @@ const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const OWN_HEADERS = /^(content-length|transfer-encoding|connection)$/i;
 const JSON_SCALAR = /^(true|false|-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?)$/;
 const JSON_TYPE = /^[^;]*[/+]json\s*(;|$)/i;
-const TAG = /\{%-?\s*(raw|comment)\s*-?%\}[^]*?\{%-?\s*end\1\s*-?%\}|(\{\{-?)([^]*?)(-?\}\})/g;
-const LONE_TAG = /^\{\{(?:(?!\}\})[^])*\}\}$/;
-const BUILT_IN_ESCAPE = /\|\s*(url_encode|escape|json)\s*$/;
+const TAG = /\{%-?\s*(raw|comment|capture)\b[^%]*%\}[^]*?\{%-?\s*end\1\s*-?%\}|(\{\{-?)([^]*?)(-?\}\})/g;
+const ORIGIN = /^\s*(\w+:\/\/)?[^/?#]*/;
 /** Marks a tag that prints text which the author has not seen. */
 const FREE = '\u02AC';
+
+/** Marks an empty value in a URL, where no escaped one can hold it. */
+const EMPTY = '\u02AB';
+const ODD_PART = new RegExp(String.raw`^[^?#]*/((\.|%2e){1,2}|${EMPTY}+)([/?#]|$)`, 'i');
+const FREE_HOST = 'An output, or a parameter that can hold any text, cannot choose the host of a call.';
 
 const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE'] as const;
 const callFields = {
@@ -79,17 +83,20 @@ const contentTypeOf = (headers: Record<string, string>) =>
 const templateAt = (job: Reader, path: Path, written: string) =>
   job.use(job.templates.check(path, written, 'conf'));
 
+function isFreeIn(names: Names, template: string, tag: string): boolean {
+  const { free, broken } = reachOf(names, tag);
+  // A name that the template assigns may hold whatever the template reads.
+  return free || (broken && reachOf(names, template).free);
+}
+
 function readUrl(job: Reader, path: Path, url: string): string {
-  const whole = reachOf(job.templates.names, url);
-  const isFree = (tag: string) => {
-    const { free, broken } = reachOf(job.templates.names, tag);
-    // A name that the template assigns may hold whatever the template reads.
-    return free || (broken && whole.free);
-  };
-  const masked = maskTags(url, (tag) => (isFree(tag) ? FREE : 'x'));
-  const constant = job.templates.constantText(path, url);
-  if (/^\s*(\w+:\/\/)?[^/?#]*/.exec(masked)?.[0].includes(FREE)) {
-    const message = 'An output, or a parameter that can hold any text, cannot choose the host of a call.';
+  const { templates } = job;
+  const sketch = url.replace(TAG, (tag, block?: string) =>
+    block ? '' : isFreeIn(templates.names, url, tag) ? FREE : (templates.constantText(path, tag) ?? 'x'),
+  );
+  const constant = templates.constantText(path, url);
+  if (ORIGIN.exec(maskTags(sketch))?.[0].includes(FREE)) {
+    const message = FREE_HOST;
     job.source.report(path, {
       message,
       remedy: 'Write the host, and put the value after a slash, or declare its values.',
@@ -204,13 +211,19 @@ export const http: JobKind<HttpJob, typeof httpFields> = {
   ],
 };
 
-const XML_ENTITIES = /[<>&'"]/g;
-const ESCAPES: [contentType: RegExp, escape: (value: string) => string][] = [
-  [JSON_TYPE, (value) => JSON.stringify(value).slice(1, -1)],
-  [/^application\/x-www-form-urlencoded/i, encodeURIComponent],
+/** How a value is escaped for a place, and the filter with which an author may have done so already. */
+interface Escape {
+  of(value: string): string;
+  filter?: string;
+}
+
+const FOR_URL: Escape = { of: encodeURIComponent, filter: 'url_encode' };
+const FOR_BODY: [contentType: RegExp, Escape][] = [
+  [JSON_TYPE, { of: (value) => JSON.stringify(value).slice(1, -1), filter: 'json' }],
+  [/^application\/x-www-form-urlencoded/i, FOR_URL],
   [
     /^[^;]*[/+](xml|html)\s*(;|$)/i,
-    (value) => value.replace(XML_ENTITIES, (sign) => `&#${sign.charCodeAt(0)};`),
+    { of: (value) => value.replace(/[<>&'"]/g, (sign) => `&#${sign.charCodeAt(0)};`), filter: 'escape' },
   ],
 ];
 
@@ -241,14 +254,22 @@ class CallRenderer {
     });
   }
 
-  /** A tag that begins the URL is its address, and a plain var is the author's own text. */
+  /** The author's own text is not escaped: a plain var, and whatever gives the scheme and the host. */
   url(template: string): string {
-    const isExempt = (tag: string, offset: number) => offset === 0 || isConstant(reachOf(this.names, tag));
-    const url = this.escaped('the URL', template, encodeURIComponent, isExempt).trim();
+    const isFree = (tag: string) => isFreeIn(this.names, template, tag);
+    const originEnd = ORIGIN.exec(maskTags(template))?.[0].length ?? 0;
+    const isOwn = (tag: string, offset: number) =>
+      (offset < originEnd && !isFree(tag)) || isConstant(reachOf(this.names, tag));
+    const marking: Escape = { ...FOR_URL, of: (value) => encodeURIComponent(value) || EMPTY };
+    const marked = this.escaped('the URL', template, marking, isOwn).trim();
+    const url = marked.replaceAll(EMPTY, '');
     if (!isWebUrl(url)) throw new RenderError('The URL is not an http or https URL once filled in.');
-    // No escaping keeps a server from reading these as a step in the path.
-    if (/^[^?#]*\/(\.|%2e){1,2}([/?#]|$)/i.test(url))
-      throw new RenderError('The URL has "." or ".." as a part of its path once filled in.');
+    // Conditions and empty vars can move a value to where the reader did not see it.
+    const other = this.escaped('the URL', template, { of: () => 'x' }, (tag) => !isFree(tag));
+    if (URL.parse(other)?.origin !== new URL(url).origin) throw new RenderError(FREE_HOST);
+    // No escaping keeps a server from reading these as another resource.
+    if (ODD_PART.test(marked))
+      throw new RenderError('The URL has an empty value, "." or ".." as a part of its path once filled in.');
     return url;
   }
 
@@ -263,7 +284,11 @@ class CallRenderer {
   body(body: NonNullable<HttpJob['body']>, contentType: string): string {
     if (typeof body !== 'string')
       return body.map((part) => ('json' in part ? part.json : this.jsonValue(part.template))).join('');
-    return this.escaped('the body', body, ESCAPES.find(([type]) => type.test(contentType))?.[1] ?? String);
+    return this.escaped(
+      'the body',
+      body,
+      FOR_BODY.find(([type]) => type.test(contentType))?.[1] ?? { of: String },
+    );
   }
 
   /** A template that is one tag keeps the type of what it prints. */
@@ -271,6 +296,7 @@ class CallRenderer {
     if (!LONE_TAG.test(template)) return JSON.stringify(this.renderer.render('the body', template));
     return this.renderer.render('the body', binding(template), (value) => {
       if (!(value instanceof OutputValue)) return JSON.stringify(value);
+      if (value.sparkType === 'json') return value.text;
       const isBare =
         /int$|^(float|double|decimal|boolean)/.test(value.sparkType) && JSON_SCALAR.test(value.text);
       return isBare ? value.text : JSON.stringify(value.text);
@@ -280,14 +306,14 @@ class CallRenderer {
   private escaped(
     label: string,
     template: string,
-    escape: (value: string) => string,
+    escape: Escape,
     isExempt?: (tag: string, offset: number) => boolean,
   ): string {
     const bind: Binder = (value) => {
       if (value === null) throw new Error('a value is null and has no default filter');
-      return escape(String(textOf(value)));
+      return escape.of(String(textOf(value)));
     };
-    const hasOwnEscape = (tag: string) => BUILT_IN_ESCAPE.test(tag.replace(/-?\}\}$/, ''));
+    const hasOwnEscape = (tag: string) => /\|\s*(\w+)\s*-?\}\}$/.exec(tag)?.[1] === (escape.filter ?? '');
     return this.renderer.render(
       label,
       binding(template, (tag, offset) => hasOwnEscape(tag) || Boolean(isExempt?.(tag, offset))),

@@ -71,6 +71,7 @@ it('fails on an error, and quotes the reply without its secrets', async () => {
   const hook = `${url}/hooks/T123/abc`;
   expect(await send('POST', hook, { secrets: [hook] })).toEqual({
     state: 'dead',
+    mayRetry: true,
     error: `the POST to ${new URL(url).host} was answered with 404 Not Found\n\nno ***`,
   });
 });
@@ -85,6 +86,7 @@ it.each([{}, { 'content-encoding': 'gzip' }])(
     expect(await send('POST', `${url}/${MAX_REPLY_BYTES}`)).toMatchObject({ state: 'success' });
     expect(await send('POST', `${url}/${MAX_REPLY_BYTES + 1}`)).toEqual({
       state: 'dead',
+      mayRetry: false,
       error: expect.stringContaining('more than 1,000,000 bytes'),
     });
   },
@@ -108,7 +110,7 @@ describe('a call without a good reply', () => {
 
   it('is no doubt if nothing can have been sent', async () => {
     const { url, server } = await serve((response) => response.end());
-    const failure = { state: 'dead', error: expect.stringContaining('could not be sent') };
+    const failure = { state: 'dead', mayRetry: true, error: expect.stringContaining('could not be sent') };
     expect(await send('POST', url.replace('http:', 'https:'))).toEqual(failure);
     await once(server.close(), 'close');
     expect(await send('POST', url)).toEqual(failure);
@@ -146,8 +148,32 @@ describe('a redirect', () => {
     ['file:///etc/passwd', /no http or https URL/],
   ])('to %s fails', async (to, error) => {
     const { url } = await redirecting(302, to);
-    expect(await send('GET', url)).toEqual({ state: 'dead', error: expect.stringMatching(error) });
+    expect(await send('GET', url)).toEqual({
+      state: 'dead',
+      mayRetry: true,
+      error: expect.stringMatching(error),
+    });
   });
+});
+
+it.each([302, 303])(
+  'does not have a POST sent again that was answered with %i and then went wrong',
+  async (status) => {
+    const { url } = await serve((response, { method }) =>
+      response.writeHead(method === 'POST' ? status : 500, { location: '/done' }).end(),
+    );
+    expect(await send('POST', url)).toMatchObject({ state: 'dead', mayRetry: false });
+  },
+);
+
+it('masks a secret however the server writes it, and leaves an output alone that holds a short one by chance', async () => {
+  const { url } = await serve((response, request) =>
+    request.url === '/ok'
+      ? response.end('{"id": "order-4217"}')
+      : response.writeHead(401).end('open\\/ sesame open%2F+sesame'),
+  );
+  expect((await send('GET', url, { secrets: ['open/ sesame'] })).error).toMatch(/\n\*\*\* \*\*\*$/);
+  expect(texts(await send('GET', `${url}/ok`, { secrets: ['42'] }))).toEqual({ id: 'order-4217' });
 });
 
 describe('a barred address', () => {
@@ -157,7 +183,11 @@ describe('a barred address', () => {
     const { url, seen } = await serve((response) =>
       response.writeHead(302, { location: 'http://127.0.0.2:1' }).end(),
     );
-    const refused = { state: 'dead', error: expect.stringContaining('which no job may call') };
+    const refused = {
+      state: 'dead',
+      mayRetry: true,
+      error: expect.stringContaining('which no job may call'),
+    };
     expect(await send('GET', url, {}, { barred })).toEqual(refused);
     barred.addAddress('127.0.0.1');
     expect(await send('POST', url, {}, { barred })).toEqual(refused);

@@ -12,7 +12,10 @@ export const MAX_REPLY_BYTES = 1_000_000;
 const MAX_REDIRECTS = 5;
 const MAX_QUOTED_CHARACTERS = 4000;
 const REDIRECTS = [301, 302, 303, 307, 308];
-const GATEWAY_TIMEOUT = 504;
+/** A gateway's word that the server behind it gave no good answer. */
+const GATEWAY_FAILURES = [502, 504];
+/** A shorter secret turns up in other values by chance. */
+const MIN_MASKED_IN_OUTPUT = 6;
 
 export const isSafeToRepeat = (method: string): boolean => method !== 'POST' && method !== 'PATCH';
 
@@ -32,10 +35,16 @@ const formsOf = (secrets: string[]): string[] =>
     .flatMap((secret) => {
       const { pathname = '', search = '' } = (isWebUrl(secret) && URL.parse(secret)) || {};
       const place = pathname + search;
+      const json = JSON.stringify(secret).slice(1, -1);
+      const url = encodeURIComponent(secret);
+      const xml = secret.replace(/[<>&'"]/g, (sign) => `&#${sign.charCodeAt(0)};`);
       return [
         secret,
-        encodeURIComponent(secret),
-        JSON.stringify(secret).slice(1, -1),
+        url,
+        url.replaceAll('%20', '+'),
+        json,
+        json.replaceAll('/', '\\/'),
+        xml,
         ...(place.length > 8 ? [place] : []),
       ];
     })
@@ -95,7 +104,7 @@ async function send(
 
 /** A reply that is a list or a single value is the output `value`. */
 function outputOf(json: string, secrets: string[]): Sighting['output'] {
-  const forms = formsOf(secrets);
+  const forms = formsOf(secrets.filter(({ length }) => length >= MIN_MASKED_IN_OUTPUT));
   const clean = (text: string) =>
     storableText(forms.reduce((masked, form) => masked.replaceAll(form, '***'), text));
   const members = membersOf(json.trimStart().startsWith('{') ? json : `{"value":${json}}`);
@@ -116,6 +125,7 @@ function outputOf(json: string, secrets: string[]): Sighting['output'] {
 /** `killed` says that the signal ended a call which can have done no harm. */
 export async function call(request: HttpRequest, options: CallOptions): Promise<Sighting> {
   const connection = new Connection(options.barred ?? METADATA_ADDRESSES);
+  const isSafe = isSafeToRepeat(request.method);
   const subject = `the ${request.method} to ${new URL(request.url).host}`;
   const mask = (text: string) => storableText(options.secrets.mask(text, formsOf(request.secrets)));
   const doubt = (cause: string): Sighting => ({
@@ -123,24 +133,30 @@ export async function call(request: HttpRequest, options: CallOptions): Promise<
     error: mask(`${subject} ${cause}, so it may have taken effect`),
   });
   try {
-    const { status, statusText, data } = await send(request, connection, options);
+    const { status, statusText, data, config } = await send(request, connection, options);
     if (status >= 200 && status < 300) return { state: 'success', output: outputOf(data, request.secrets) };
     const answer = `was answered with ${status} ${statusText.slice(0, 100)}`.trim();
-    if (status === GATEWAY_TIMEOUT && !isSafeToRepeat(request.method)) return doubt(answer);
+    if (GATEWAY_FAILURES.includes(status) && !isSafe) return doubt(answer);
     return {
       state: 'dead',
+      // After a 303 this is the answer to a GET, and the call itself has been carried out.
+      mayRetry: isSafe || config.method?.toUpperCase() === request.method,
       error: mask(`${subject} ${answer}\n\n${data}`).slice(0, MAX_QUOTED_CHARACTERS).trimEnd(),
     };
   } catch (error) {
     const cause = describeError(error);
-    const failure = (text: string): Sighting => ({ state: 'dead', error: mask(`${subject} ${text}`) });
+    const failure = (text: string): Sighting => ({
+      state: 'dead',
+      mayRetry: isSafe || !connection.hasOpened,
+      error: mask(`${subject} ${text}`),
+    });
     if (error instanceof BadReply) return failure(`went wrong: ${cause}.`);
     if (cause.includes('maxContentLength'))
       return failure(
         `has a reply of more than ${MAX_REPLY_BYTES.toLocaleString('en-US')} bytes. Ask for less, or read it in a Spark job.`,
       );
     const { aborted } = options.signal;
-    if (connection.hasOpened && !isSafeToRepeat(request.method))
+    if (connection.hasOpened && !isSafe)
       return doubt(aborted ? 'had no reply when it was stopped' : `broke off (${cause})`);
     return aborted
       ? { state: 'killed' }

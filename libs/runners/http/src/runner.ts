@@ -12,9 +12,11 @@ import { Refusal } from '@flintwheel/service';
 import { call, isSafeToRepeat } from './call';
 
 const MAX_CALLS = 256;
-const RENEW_EVERY_MS = 3000;
-/** Beyond the lease's own five seconds, so that a short outage of Postgres raises no doubt. */
+const RENEW_EVERY_MS = 2000;
+/** For how long this replica must have seen a lease lapsed. After an outage of Postgres, its holder needs that to renew it. */
 const SILENCE_MS = 10_000;
+/** A claim that took longer may have been overtaken, as when this replica was paused. */
+const FRESH_CLAIM_MS = 5000;
 /** For a replica that is being stopped. */
 const PATIENCE_MS = 20_000;
 
@@ -32,6 +34,8 @@ export class HttpRunner implements Runner<HttpJob> {
   private readonly lease: Lease;
   /** By attempt, until its end is stored. */
   private readonly calls = new Map<string, Call>();
+  /** By the lease of another replica. Infinity while that is held. */
+  private readonly lapsedSinceMs = new Map<string, number>();
   private isStopping = false;
 
   constructor(private readonly context: RunnerContext) {
@@ -108,9 +112,7 @@ export class HttpRunner implements Runner<HttpJob> {
 
     try {
       const request = renderHttp(definition, job, await loadScope(db, service.secrets, run, job));
-      await this.lease.hold();
-      if (attempt.claimant === null)
-        await tell({ type: 'claim', attemptId: work.id, claimant: `${this.replica} ${randomUUID()}` });
+      await (attempt.claimant === null ? this.claim(work.id) : this.lease.hold());
       return await call(request, { idempotencyKey: work.id, signal, secrets: service.secrets });
     } catch (error) {
       if (error instanceof RenderError)
@@ -120,13 +122,26 @@ export class HttpRunner implements Runner<HttpJob> {
     }
   }
 
+  /** Throws a Refusal if the call must not be sent. */
+  private async claim(attemptId: string): Promise<void> {
+    const claimant = `${this.replica} ${randomUUID()}`;
+    for (let askedAtMs = -Infinity; performance.now() - askedAtMs > FRESH_CLAIM_MS;) {
+      askedAtMs = performance.now();
+      await this.lease.hold();
+      await this.context.tell({ type: 'claim', attemptId, claimant });
+    }
+  }
+
   /** By another replica. This one would have the call in its memory. */
   private async isWaitedFor(claimant: string): Promise<boolean> {
     if (claimant.startsWith(this.replica)) return false;
+    const name = leaseOf(claimant);
     const held = await this.context.db.$queryRaw<unknown[]>`
-      SELECT name FROM leases
-      WHERE name = ${leaseOf(claimant)} AND expires_at > clock_timestamp() - ${SILENCE_MS} * interval '1 millisecond'`;
-    return held.length > 0;
+      SELECT name FROM leases WHERE name = ${name} AND expires_at > clock_timestamp()`;
+    const sinceMs =
+      held.length > 0 ? Infinity : Math.min(performance.now(), this.lapsedSinceMs.get(name) ?? Infinity);
+    this.lapsedSinceMs.set(name, sinceMs);
+    return performance.now() - sinceMs < SILENCE_MS;
   }
 
   /** Also lets go of the calls whose attempt has been settled elsewhere. */
