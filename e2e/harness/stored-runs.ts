@@ -17,6 +17,10 @@ export async function storeFailedRuns(
   db: Pick<Database, '$executeRawUnsafe'>,
   { pipeline, runs, jobs = 1, reason = `'failed: no file for ' || n`, daysAgo = 0 }: StoredRuns,
 ): Promise<void> {
+  // Some tests store them in the schema of an earlier release.
+  const [{ destination }] = await db.$queryRaw<[{ destination: string }]>`
+    SELECT attname::text AS destination FROM pg_attribute
+    WHERE attrelid = 'jobs'::regclass AND attname IN ('destination', 'executor')`;
   for (let first = 1; first <= runs; first += RUNS_AT_ONCE)
     await db.$executeRawUnsafe(
       `WITH made AS MATERIALIZED (
@@ -33,7 +37,7 @@ export async function storeFailedRuns(
         0, $3::int, 0, $3::int, 1, at, at, at, at FROM made
     ), jobs AS (
       INSERT INTO jobs (run_id, name, position, state, reason, blocked, late, unmet_needs, failed_needs, skipped_needs,
-        destination, pool, lane, attempt_id, attempt_count, failures, out_of_memory_failures, check_round)
+        ${destination}, pool, lane, attempt_id, attempt_count, failures, out_of_memory_failures, check_round)
       SELECT id, name, position, 'failed', reason, false, false, 0, 0, 0, 'batch:default', 'default', 'live', attempt, 1, 1, 0, 0
       FROM of_jobs
     ), attempts AS (
