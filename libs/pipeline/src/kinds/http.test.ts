@@ -83,7 +83,7 @@ it('keeps the types and digits of what is written, of parameters and of outputs'
   const reply =
     '{"id": 9007199254740993, "ok": false, "none": null, "code": "007", "data": {"rows": [{"x": 1.50}]}}';
   const out = (path) => `"{{ jobs.first.output.${path} }}"`;
-  const body = `{ a: 1.10, b: "2", c: true, d: ~, e: 010, f: NO, g: "{{ n }}", h: [${['id', 'ok', 'none', 'code', 'data.rows[0].x'].map(out)}], i: {} }`;
+  const body = `{ a: 1.10, b: "2", c: True, d: ~, e: 010, f: NO, g: "{{ n }}", h: [${['id', 'ok', 'none', 'code', 'data.rows[0].x'].map(out)}], i: {} }`;
   expect(render(`{ method: POST, url: "{{ base }}", body: ${body} }`, 'ada', reply)).toMatchObject({
     headers: { 'Content-Type': 'application/json' },
     body: '{"a":1.10,"b":"2","c":true,"d":null,"e":"010","f":"NO","g":7,"h":[9007199254740993,false,null,"007",1.50],"i":{}}',
@@ -153,7 +153,7 @@ it.each([
   ['{ url: "{{ jobs.first.output.next }}" }', /cannot choose the host/],
   ['{ url: "{% assign h = who %}https://{{ h }}/" }', /cannot choose the host/],
   ['{ url: "{{ base }}", header: { a: b } }', /Did you mean "headers"/],
-  ['{ url: "{{ base }}", method: FETCH }', /Write one of: GET/],
+  ['{ url: "{{ base }}", method: FETCH, body: { a: b } }', /Write one of: GET/],
   ['{ url: "{{ base }}", headers: { "a b": c } }', /not the name of a header/],
   ['{ url: "{{ base }}", headers: { A: b, a: c } }', /given twice/],
   ['{ url: "{{ base }}", body: { a: b } }', /A GET has no body/],

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import type { CommonJob, Definition, Scope } from '../definition';
 import { quote, RenderError } from '../errors';
-import { keysAt, readFields } from '../reading/fields';
+import { isGiven, keysAt, readFields } from '../reading/fields';
 import type { JobKind, JobReader } from '../reading/job-reader';
 import { filled, oneOf, text } from '../reading/schema';
 import type { Item, Path } from '../reading/source';
@@ -42,6 +42,7 @@ const DEFAULT_TIMEOUT_MS = 600_000;
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const OWN_HEADERS = /^(content-length|transfer-encoding|connection)$/i;
 const JSON_SCALAR = /^(true|false|-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?)$/;
+const YAML_WORD = /^(True|TRUE|False|FALSE|Null|NULL)$/;
 const JSON_TYPE = /^[^;]*[/+]json\s*(;|$)/i;
 const TAG = /\{%-?\s*(raw|comment|capture)\b[^%]*%\}[^]*?\{%-?\s*end\1\s*-?%\}|(\{\{-?)([^]*?)(-?\}\})/g;
 const ORIGIN = /^\s*(\w+:\/\/)?[^/?#]*/;
@@ -129,7 +130,7 @@ function readHeaders(job: Reader, path: Path, headers: Record<string, string>): 
   return headers;
 }
 
-/** Only what JSON itself would read as a number or a boolean is one, so `010` and `NO` stay text. */
+/** Only what JSON itself would read as a number is one, so `010` and `NO` stay text. */
 function jsonParts(job: Reader, path: Path, { value, isNull, isPlain }: Item): JsonPart[] {
   if (isNull) return [{ json: 'null' }];
   if (typeof value === 'string')
@@ -176,7 +177,8 @@ function read(job: Reader): Omit<HttpJob, keyof CommonJob> & Partial<CommonJob> 
   };
   const {
     url,
-    method = 'GET',
+    // One that is given and wrong has been reported, and says nothing about the body.
+    method = isGiven(source, [...path, 'method']) ? '' : 'GET',
     headers = {},
   } = readFields(source, path, callFields, { required: ['url'], prepare });
   if (keysAt(source, [...job.path, 'conf']).length > 0)
