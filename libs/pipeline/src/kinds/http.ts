@@ -133,10 +133,14 @@ function readHeaders(job: Reader, path: Path, headers: Record<string, string>): 
 /** Only what JSON itself would read as a number is one, so `010` and `NO` stay text. */
 function jsonParts(job: Reader, path: Path, { value, isNull, isPlain }: Item): JsonPart[] {
   if (isNull) return [{ json: 'null' }];
-  if (typeof value === 'string')
+  if (typeof value === 'string') {
+    const json = YAML_WORD.test(value) ? value.toLowerCase() : value;
     return [
-      isPlain && JSON_SCALAR.test(value) ? { json: value } : { template: templateAt(job, path, value) },
+      isPlain && (json === 'null' || JSON_SCALAR.test(json))
+        ? { json }
+        : { template: templateAt(job, path, value) },
     ];
+  }
   const [open, close] = Array.isArray(value) ? (['[', ']'] as const) : (['{', '}'] as const);
   const members = [...value.entries()].flatMap(([key, item], index) => [
     { json: (index > 0 ? ',' : '') + (typeof key === 'string' ? `${JSON.stringify(key)}:` : '') },
