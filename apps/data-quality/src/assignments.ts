@@ -1,4 +1,4 @@
-// Shares the rounds that are due between replicas, by the database's clock. A assignment only saves work:
+// Shares the rounds that are due between replicas, by the database's clock. An assignment only saves work:
 // a replica that was paused may go on with a round that another has taken, and one verdict is stored.
 import { randomUUID } from 'node:crypto';
 import { type Database, Prisma } from '@flintwheel/database';
@@ -98,7 +98,7 @@ export class Assignments {
       WHERE attempt_id = ${attemptId}::uuid AND round = ${round} AND holder = ${this.holder}::uuid`;
   }
 
-  /** A assignment stays until it expires, so that a replica that has not yet seen the verdict starts nothing. */
+  /** An assignment stays until it expires, so that a replica that has not yet seen the verdict starts nothing. */
   async forgetFinished(): Promise<void> {
     await this.db.$executeRaw`
       DELETE FROM check_claims WHERE (attempt_id, round) IN (

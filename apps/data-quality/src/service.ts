@@ -53,10 +53,7 @@ export const dataQuality: ServiceDefinition<typeof settings> = {
       // An event only saves the wait for the next sweep, so old ones are of no use.
       startAt: 'newest',
       handle(message) {
-        return new Promise((resolve) => {
-          if (decodeEvent(jobStateEvent, message).data.state === 'checking') gate.wake();
-          resolve();
-        });
+        if (decodeEvent(jobStateEvent, message).data.state === 'checking') gate.wake();
       },
     });
   },

@@ -1,10 +1,15 @@
+import { guardApi } from '@flintwheel/access';
+import { announcePresence, openDatabase } from '@flintwheel/database';
+import { Holdings, Sessions, Settlements } from '@flintwheel/hive';
 import { watchClusters } from '@flintwheel/livy';
+import { SparkSessions } from '@flintwheel/livy-sql';
+import { ContextFleet } from '@flintwheel/livy-sql/keeping';
 import type { ServiceDefinition } from '@flintwheel/service';
-import { keepContexts } from './contexts';
-import { createKeeper } from './keeper';
+import { serveContexts } from './contexts';
 import { countLosses, sampleHeartbeats, sampleSessions } from './metrics';
 import { endSessions } from './sessions/ending';
 import { serveSessions } from './sessions/routes';
+import { releasingSpark, serveStatements } from './sessions/statements';
 import { keeperSettings } from './settings';
 import { startKeeping } from './transactions/keeping';
 import { serveTransactions } from './transactions/routes';
@@ -13,15 +18,26 @@ export const heartbeatKeeper: ServiceDefinition<typeof keeperSettings> = {
   name: 'heartbeat-keeper',
   settings: keeperSettings,
   start(service) {
-    const keeper = createKeeper(service);
+    const { settings } = service;
+    const db = openDatabase(service, settings.DATABASE_URL);
+    guardApi(service, db);
+    announcePresence(service, db);
+    const sessions = new Sessions(db, settings.FLINTWHEEL_UNKNOWN_SESSION_LIMIT);
+    const registry = { holdings: new Holdings(db), settlements: new Settlements(db) };
     // First, so that it stops last.
-    const hive = startKeeping(keeper);
-    watchClusters(service, service.settings.clusters);
-    keepContexts(keeper);
-    serveTransactions(keeper, hive);
-    serveSessions(keeper, hive);
-    endSessions(keeper, hive);
-    sampleSessions(service.metrics, keeper.db, [...service.settings.clusters.keys()]);
+    const hive = startKeeping({ service, db, ...registry });
+    watchClusters(service, settings.clusters);
+    const spark = new SparkSessions(service, db, settings.clusters);
+    new ContextFleet(service, db, spark, settings);
+
+    const keeper = { service, db, sessions, ...registry, hive, spark };
+    const sparkRelease = releasingSpark(keeper);
+    serveContexts(keeper);
+    serveStatements(keeper);
+    serveTransactions(keeper);
+    serveSessions(keeper, sparkRelease);
+    endSessions(keeper, sparkRelease);
+    sampleSessions(service.metrics, db, [...settings.clusters.keys()]);
     countLosses(keeper);
     if (hive) sampleHeartbeats(service, hive.beater);
   },

@@ -18,7 +18,7 @@ export class Lease {
     private readonly db: Database,
     private readonly name: string,
   ) {
-    runtime.onStop(() => this.release());
+    runtime.onStop(async () => void (await db.lease.deleteMany({ where: { name, holder: this.holder } })));
   }
 
   /** Takes or renews the lease. Cheap enough to call before every round of the duty. */
@@ -34,9 +34,5 @@ export class Lease {
         OR leases.expires_at > excluded.expires_at + ${LEASE_MS} * interval '1 millisecond'`;
     if (taken === 1) this.heldUntilMs = askedAtMs + RENEW_AFTER_MS;
     return taken === 1;
-  }
-
-  private async release(): Promise<void> {
-    await this.db.lease.deleteMany({ where: { name: this.name, holder: this.holder } });
   }
 }

@@ -41,18 +41,14 @@ export function refuseNewerSchema(applied: string[], known: string[]): void {
   );
 }
 
-async function checkSchema(query: <Row extends object>(sql: string) => Promise<Row[]>): Promise<void> {
-  const [history] = await query<{ present: boolean }>(HAS_HISTORY);
-  const rows = history?.present ? await query<{ name: string }>(APPLIED_MIGRATIONS) : [];
+/** For a pool's `onConnect`, so that no query ever reaches a wrong schema on a new connection. */
+export async function checkSchemaOnConnect(client: ClientBase): Promise<void> {
+  const [history] = (await client.query<{ present: boolean }>(HAS_HISTORY)).rows;
+  const rows = history?.present ? (await client.query<{ name: string }>(APPLIED_MIGRATIONS)).rows : [];
   const applied = rows.map(({ name }) => name);
   refuseNewerSchema(applied, KNOWN_MIGRATIONS);
   const missing = KNOWN_MIGRATIONS.find((name) => !applied.includes(name));
   if (missing === undefined) return;
   const lack = applied.length === 0 ? 'has no tables yet' : `lacks migration ${missing}`;
   throw new SchemaError('older', `The database ${lack}. Run \`flintwheel migrate\`.`);
-}
-
-/** For a pool's `onConnect`, so that no query ever reaches a wrong schema on a new connection. */
-export function checkSchemaOnConnect(client: ClientBase): Promise<void> {
-  return checkSchema(async <Row extends object>(sql: string) => (await client.query<Row>(sql)).rows);
 }

@@ -6,6 +6,7 @@ import https from 'node:https';
 import type { Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
 import { formatDuration } from '@flintwheel/duration';
+import { parseJson } from '@flintwheel/service';
 import axios, { type AxiosResponse } from 'axios';
 import { DEFAULT_TIMEOUT_MS, type ClusterConfig } from './config';
 import { LivyError } from './errors';
@@ -170,14 +171,6 @@ class ConnectionWatch {
 async function noTicketBy(deadline: AbortSignal, timeoutMs: number): Promise<never> {
   await once(deadline, 'abort');
   throw new KerberosError(`none came within ${formatDuration(timeoutMs)}; check that the KDC can be reached`);
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 const FAILURES: Record<string, string> = {

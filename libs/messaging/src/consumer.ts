@@ -67,11 +67,8 @@ export function startConsumer(
       });
       return true;
     } catch (error) {
-      const cause = describeError(error);
-      if (!runtime.health.blame(error) && cause !== lastFailure) {
-        runtime.log.error('handling a message failed; retrying', { topic, partition, offset, cause });
-      }
-      lastFailure = cause;
+      const place = { topic, partition, offset };
+      lastFailure = runtime.health.report(error, 'handling a message failed; retrying', place, lastFailure);
       return false;
     }
   }

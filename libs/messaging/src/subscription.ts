@@ -41,7 +41,7 @@ export interface Subscription {
    * Resolves once the message's effect is committed. It is called for many messages at once, in their
    * order, and may see one again. A `Refusal` makes a dead letter; any other error is retried.
    */
-  handle(message: Message): Promise<void>;
+  handle(message: Message): Promise<void> | void;
 }
 
 export const canNeverBeHandled = (error: unknown): boolean =>

@@ -1,4 +1,5 @@
 /** Reads topics and groups without joining a group, with no more rights than a consumer has. */
+import { parseJson } from '@flintwheel/service';
 import { type Broker, type Cluster, PartitionAssigners } from 'kafkajs';
 import type { Bus } from './kafka';
 import type { Message } from './subscription';
@@ -97,7 +98,10 @@ export class TopicReader {
     }
   }
 
-  /** A note is the metadata of an offset in a group that nobody joins. It needs no topic of its own. */
+  /**
+   * A note is the metadata of an offset in a group that nobody joins. It needs no topic of its own.
+   * It is undefined if there is none, or an operator's tool has replaced it.
+   */
   async readNotes(group: string, topics: string[]): Promise<unknown[]> {
     const groupId = this.bus.prefixed(group);
     const { responses } = await (
@@ -108,7 +112,7 @@ export class TopicReader {
     });
     return responses
       .flatMap(({ partitions }) => partitions as { metadata?: string | null }[])
-      .map(({ metadata }) => parseNote(metadata ?? ''));
+      .map(({ metadata }) => parseJson(metadata ?? ''));
   }
 
   async writeNote(group: string, topics: string[], note: object): Promise<void> {
@@ -133,12 +137,3 @@ export class TopicReader {
 
 const toOffsets = (places: { partition: number; offset: string }[]): Offsets =>
   new Map(places.filter(({ offset }) => +offset >= 0).map(({ partition, offset }) => [partition, +offset]));
-
-function parseNote(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    // There is none, or an operator's tool has replaced it.
-    return undefined;
-  }
-}

@@ -1,6 +1,7 @@
 // Turns Cloud Foundry's service bindings into variables. No message repeats a credential.
 import { readFileSync } from 'node:fs';
 import { type Credentials, kafkaVariables, postgresVariables } from './environment-credentials';
+import { parseJson } from './parse-json';
 import { SettingsError } from './settings-error';
 
 interface Binding {
@@ -105,13 +106,7 @@ function readBindings({ VCAP_SERVICES, VCAP_SERVICES_FILE_PATH }: NodeJS.Dict<st
   const wrong = new SettingsError([
     'VCAP_SERVICES must be a JSON object with a list of bindings for each service.',
   ]);
-  let offerings: unknown;
-  try {
-    offerings = JSON.parse(text.trim());
-  } catch {
-    // The parser's own message quotes the text.
-    throw wrong;
-  }
+  const offerings = parseJson(text.trim());
   if (!isObject(offerings)) throw wrong;
   return Object.entries(offerings).flatMap(([offering, list]) => {
     if (!Array.isArray(list) || !list.every(isObject)) throw wrong;

@@ -145,6 +145,13 @@ export class Health {
     return culprit !== undefined;
   }
 
+  /** Logs a failure, unless a dependency is to blame or the cause is the one `told` last. Gives the cause. */
+  report(error: unknown, message: string, fields: object = {}, told?: string): string {
+    const cause = describeError(error);
+    if (!this.blame(error) && cause !== told) this.log.error(message, { ...fields, cause });
+    return cause;
+  }
+
   /** A vital dependency that hangs. */
   findHung(): Dependency | undefined {
     return [...this.dependencies.values()].find(({ options, outage }) => options.vital && outage?.hangs);

@@ -7,6 +7,7 @@ export * from './loop';
 export * from './metrics';
 export { isLoopback } from './loopback';
 export type { OidcSettings } from './oidc-settings';
+export { parseJson } from './parse-json';
 export { projectRoot } from './project-root';
 export { parseRequest, Refusal } from './refusal';
 export { route, type Validated } from './route';

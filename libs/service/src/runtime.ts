@@ -3,7 +3,7 @@ import type { Environment } from './environment';
 import { Health } from './health';
 import { describeError, type Logger } from './logger';
 import { Loop, type Round } from './loop';
-import { createMetrics, type Metrics } from './metrics';
+import { Metrics } from './metrics';
 import { Secrets } from './secrets';
 
 /** What every part of a service is given. */
@@ -37,7 +37,7 @@ export function createRuntime(
     log,
     health,
     clock,
-    metrics: createMetrics(),
+    metrics: new Metrics(),
     secrets: new Secrets(environment),
     loop(name, intervalMs, round) {
       const loop = new Loop(name, intervalMs, round, { log, health });

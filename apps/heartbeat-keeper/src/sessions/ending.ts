@@ -1,7 +1,6 @@
 import { loopWhileWork, Prisma } from '@flintwheel/database';
 import { jobStateEvent } from '@flintwheel/events';
 import type { Session } from '@flintwheel/hive';
-import type { HiveKeeper } from '@flintwheel/hive/keeping';
 import { Bus, decodeEvent, startConsumer, watchKafka } from '@flintwheel/messaging';
 import type { Keeper } from '../keeper';
 import { SessionTask } from './session-task';
@@ -9,9 +8,9 @@ import { SessionTask } from './session-task';
 const LOOK_EVERY_MS = 1000;
 const PRUNE_EVERY_MS = 3_600_000;
 
-/** Ends what is over, settlements it and releases it. The loop waits for neither Hive nor Spark. */
-export function endSessions(keeper: Keeper, hive: HiveKeeper | undefined): void {
-  const { service, db, sessions, holdings, settlements, sparkRelease } = keeper;
+/** Ends what is over, settles it and releases it. The loop waits for neither Hive nor Spark. */
+export function endSessions(keeper: Keeper, sparkRelease: SessionTask): void {
+  const { service, db, sessions, holdings, settlements, hive } = keeper;
   const settling =
     hive &&
     new SessionTask(service, "settling an attempt's transactions", ({ handle }) => hive.settle(handle));
@@ -53,7 +52,6 @@ export function endSessions(keeper: Keeper, hive: HiveKeeper | undefined): void 
       const { data } = decodeEvent(jobStateEvent, message);
       const attemptId = 'attemptId' in data ? data.attemptId : null;
       if (attemptId && (data.state === 'checking' || hive.beater.serves(attemptId))) ending.wake();
-      return Promise.resolve();
     },
   });
 }

@@ -1,13 +1,14 @@
-import { closeSession, getSession, listSessions, openSession, type SessionView } from '@flintwheel/api';
-import type { Session } from '@flintwheel/hive';
+import { closeSession, getSession, listSessions, openSession } from '@flintwheel/api';
+import { parseHandle, type Session } from '@flintwheel/hive';
 import { type HiveKeeper, MetastoreUnavailable } from '@flintwheel/hive/keeping';
 import { Refusal, route } from '@flintwheel/service';
-import type { Keeper } from '../keeper';
+import { type Keeper, sessionRoute } from '../keeper';
+import type { SessionTask } from './session-task';
 import { sessionViewer } from './views';
 
-export function serveSessions(keeper: Keeper, hive: HiveKeeper | undefined): void {
-  const { service, routes, sessions, describers, sparkRelease } = keeper;
-  const view = async (session: Session) => (await sessionViewer(keeper, hive, [session]))(session);
+export function serveSessions(keeper: Keeper, sparkRelease: SessionTask): void {
+  const { service, db, sessions, hive, spark } = keeper;
+  const view = async (session: Session) => (await sessionViewer(keeper, [session]))(session);
 
   route(service.api, openSession, async ({ body: { ttl, ...place } }) =>
     view(await sessions.open({ ttlMs: ttl, ...place })),
@@ -16,16 +17,19 @@ export function serveSessions(keeper: Keeper, hive: HiveKeeper | undefined): voi
   route(service.api, listSessions, async ({ query: { limit, after } }) => {
     const found = await sessions.list(limit + 1, after);
     const page = found.slice(0, limit);
-    const items = page.map(await sessionViewer(keeper, hive, page));
+    const items = page.map(await sessionViewer(keeper, page));
     return { items, next: found.length > limit ? (page.at(-1)?.handle ?? null) : null };
   });
 
-  routes.session(getSession, async (_input, session) => {
-    const extras = await Promise.all(describers.map((describe) => describe(session)));
-    return extras.reduce<SessionView>((all, extra) => ({ ...all, ...extra }), await view(session));
+  sessionRoute(keeper, getSession, async (_input, session) => {
+    const seat = await db.seat.findFirst({ where: { handle: session.handle, releasedAt: null } });
+    // Null if Spark cannot be asked now. What the session holds in Hive is still worth giving.
+    const jars = seat ? await spark.steps.jarsOf(seat.id).catch(() => null) : [];
+    return { ...(await view(session)), jars };
   });
 
-  routes.handle(closeSession, async (_input, handle) => {
+  route(service.api, closeSession, async (_input, request) => {
+    const handle = parseHandle(String(request.params.handle));
     const session = await sessions.close(handle);
     if (hive) await abortLeftovers(hive, session);
     await sparkRelease.run(session);

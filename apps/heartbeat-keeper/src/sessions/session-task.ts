@@ -1,10 +1,10 @@
-import { describeError, type Runtime } from '@flintwheel/service';
+import type { Runtime } from '@flintwheel/service';
 
 /** More would only queue for the database's connections, ahead of the API's requests. */
 const MAX_IN_BACKGROUND = 32;
 
 /** Runs one task for many sessions, each apart, so that one that hangs delays no other. */
-export class SessionTask<Session extends { handle: string }> {
+export class SessionTask<Session extends { handle: string } = { handle: string }> {
   private readonly underWay = new Map<string, Promise<void>>();
   private readonly failures = new Map<string, { cause: string; count: number }>();
 
@@ -40,13 +40,9 @@ export class SessionTask<Session extends { handle: string }> {
   }
 
   private report(handle: string, error: unknown): void {
-    const cause = describeError(error);
     const last = this.failures.get(handle);
+    const message = `${this.activity} failed; retrying`;
+    const cause = this.runtime.health.report(error, message, { handle }, last?.cause);
     this.failures.set(handle, { cause, count: (last?.count ?? 0) + 1 });
-    if (this.runtime.health.blame(error) || cause === last?.cause) return;
-    this.runtime.log.error(`${this.activity} failed; retrying`, {
-      handle,
-      cause,
-    });
   }
 }

@@ -1,16 +1,17 @@
 import { cancelStatement, getStatement, type StatementView, submitStatement } from '@flintwheel/api';
 import type { Statement } from '@flintwheel/database';
-import { type QueryResult, SparkError, type SparkSessions } from '@flintwheel/livy-sql';
+import { type QueryResult, SparkError } from '@flintwheel/livy-sql';
 import { StatementFollower, StatementQueue } from '@flintwheel/livy-sql/keeping';
 import { Refusal } from '@flintwheel/service';
 import { prepareScript, SqlTextError } from '@flintwheel/sql';
-import type { Keeper } from '../keeper';
+import { type Keeper, sessionRoute } from '../keeper';
+import { SessionTask } from './session-task';
 
 const CLOSE_PATIENCE_MS = 30_000;
 const NO_ROWS: QueryResult = { columns: [], rows: [], truncated: false };
 
-export function serveStatements(keeper: Keeper, spark: SparkSessions): void {
-  const { service, db, routes } = keeper;
+export function serveStatements(keeper: Keeper): void {
+  const { service, db, spark } = keeper;
   const queue = new StatementQueue(db);
   const runner = new StatementFollower(service, db, spark, queue);
 
@@ -21,7 +22,7 @@ export function serveStatements(keeper: Keeper, spark: SparkSessions): void {
     error: error && service.secrets.mask(error),
   });
 
-  routes.session(submitStatement, async ({ body: { sql, params, maxRows } }, { handle, cluster }) => {
+  sessionRoute(keeper, submitStatement, async ({ body: { sql, params, maxRows } }, { handle, cluster }) => {
     try {
       spark.clusters.livy(cluster);
       const { id, state } = await queue.add(handle, prepareScript(sql, params), maxRows);
@@ -34,21 +35,23 @@ export function serveStatements(keeper: Keeper, spark: SparkSessions): void {
     }
   });
 
-  routes.session(getStatement, async ({ params: { id } }, { handle }) => view(await queue.get(handle, id)));
+  sessionRoute(keeper, getStatement, async ({ params: { id } }, { handle }) =>
+    view(await queue.get(handle, id)),
+  );
 
-  routes.session(cancelStatement, async ({ params: { id } }, { handle }) => {
+  sessionRoute(keeper, cancelStatement, async ({ params: { id } }, { handle }) => {
     await queue.requestCancel((await queue.get(handle, id)).id);
     return { id, state: (await queue.get(handle, id)).state };
   });
+}
 
-  keeper.describers.push(async ({ handle }) => {
-    const seat = await db.seat.findFirst({ where: { handle, releasedAt: null } });
-    // Null if Spark cannot be asked now. What the session holds in Hive is still worth giving.
-    return { jars: seat ? await spark.steps.jarsOf(seat.id).catch(() => null) : [] };
-  });
-
-  keeper.sparkReleases.push(async ({ handle }) => {
-    await queue.forget(handle);
+/**
+ * Lets go of what an ended session held in Spark. It runs after the end is committed, before a DELETE
+ * replies, and again until it succeeds. Several keepers may run it at once.
+ */
+export function releasingSpark({ service, db, sessions, spark }: Keeper): SessionTask {
+  return new SessionTask(service, 'releasing what a session held in Spark', async ({ handle }) => {
+    await new StatementQueue(db).forget(handle);
     for (const { id } of await db.seat.findMany({ where: { handle }, select: { id: true } })) {
       const patience = AbortSignal.timeout(CLOSE_PATIENCE_MS);
       await spark.steps.close(id, patience).catch((error: unknown) => {
@@ -56,5 +59,6 @@ export function serveStatements(keeper: Keeper, spark: SparkSessions): void {
         if (!(error instanceof SparkError) && !patience.aborted) throw error;
       });
     }
+    await sessions.markSparkReleased(handle);
   });
 }

@@ -11,7 +11,8 @@ const READ_REGISTRY_MS = 2000;
 const ASK_METASTORE_MS = 10_000;
 
 /** Undefined without a metastore. */
-export function startKeeping({ service, db, holdings, settlements }: Keeper): HiveKeeper | undefined {
+export function startKeeping(keeper: Omit<Keeper, 'sessions' | 'hive' | 'spark'>): HiveKeeper | undefined {
+  const { service, db, holdings, settlements } = keeper;
   const { settings, log } = service;
   const pool = createPool(settings);
   if (!pool) {

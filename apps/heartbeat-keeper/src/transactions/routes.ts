@@ -12,7 +12,7 @@ import {
 import { type Holding, keyOf } from '@flintwheel/hive';
 import { type HiveKeeper, type HiveLock, keptThrough } from '@flintwheel/hive/keeping';
 import { Refusal, route } from '@flintwheel/service';
-import type { Keeper } from '../keeper';
+import { type Keeper, sessionRoute } from '../keeper';
 
 const KINDS = [
   { kind: 'txn', register: registerTransaction, forget: forgetTransaction, discard: discardTransaction },
@@ -21,10 +21,8 @@ const KINDS = [
 
 const reply = ({ handle, kind, id }: Holding) => ({ handle, kind, id: String(id) });
 
-export function serveTransactions(
-  { service, routes, holdings }: Keeper,
-  configured: HiveKeeper | undefined,
-): void {
+export function serveTransactions(keeper: Keeper): void {
+  const { service, holdings, hive: configured } = keeper;
   function hive(): HiveKeeper {
     if (configured) return configured;
     throw new Refusal(
@@ -34,17 +32,17 @@ export function serveTransactions(
   }
 
   for (const { kind, register, ...ways } of KINDS) {
-    routes.session(register, async ({ params }, { handle }) =>
+    sessionRoute(keeper, register, async ({ params }, { handle }) =>
       reply(await hive().register({ handle, kind, id: BigInt(params.id) })),
     );
     for (const how of ['forget', 'discard'] as const) {
-      routes.session(ways[how], async ({ params }, { handle }) =>
+      sessionRoute(keeper, ways[how], async ({ params }, { handle }) =>
         reply(await hive().giveUp({ handle, kind, id: BigInt(params.id) }, how)),
       );
     }
   }
 
-  routes.session(adoptLocks, async (_input, { handle }) => {
+  sessionRoute(keeper, adoptLocks, async (_input, { handle }) => {
     await hive().adopt(await hive().metastore.locks(), handle);
     return { handle };
   });

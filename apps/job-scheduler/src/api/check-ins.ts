@@ -1,7 +1,7 @@
 import { checkIn } from '@flintwheel/api';
 import { loopWhileWork, Prisma } from '@flintwheel/database';
 import { Listener, postgresCheckIns } from '@flintwheel/engine';
-import { describeError, Refusal, route } from '@flintwheel/service';
+import { Refusal, route } from '@flintwheel/service';
 import type { Scheduler } from '../scheduler';
 
 export function serveCheckIns({ service, db, engine }: Scheduler): void {
@@ -13,8 +13,7 @@ export function serveCheckIns({ service, db, engine }: Scheduler): void {
     pollMs,
     review: (attempt) =>
       void engine.submit({ type: 'review', attemptId: attempt }).catch((error: unknown) => {
-        if (!service.health.blame(error))
-          service.log.error('acting on a check-in failed', { attempt, cause: describeError(error) });
+        service.health.report(error, 'acting on a check-in failed', { attempt });
       }),
   });
 

@@ -2,7 +2,7 @@ import { getKept, getSystem, type SystemView } from '@flintwheel/api';
 import { findReplicas, type Replica } from '@flintwheel/database';
 import { formatDuration } from '@flintwheel/duration';
 import { readOverview } from '@flintwheel/hive';
-import { route, SERVICE_NAMES, type ServiceName } from '@flintwheel/service';
+import { consumersIn, route, SERVICE_NAMES, type ServiceName } from '@flintwheel/service';
 import type { Scheduler } from '../scheduler';
 import { describeHold, HISTORY } from './hold';
 
@@ -10,7 +10,6 @@ const MAX_COUNTED = 100_000;
 const SLOW_OUTBOX_MS = 60_000;
 /** A replica's first word comes before it has reached Kafka. */
 const STARTING_MS = 10_000;
-const CONSUMER = 'consumer ';
 
 const WITHOUT: Record<ServiceName, string> = {
   'job-scheduler': 'no job is launched',
@@ -38,16 +37,10 @@ function toView(replica: Replica): SystemView['services'][number]['replicas'][nu
 function consumersOf(replicas: Replica[]): SystemView['consumers'] {
   const consumers = new Map<string, SystemView['consumers'][number]>();
   for (const { service, readiness } of replicas) {
-    for (const [detail, status] of Object.entries(readiness.details)) {
-      if (!detail.startsWith(CONSUMER)) continue;
-      const {
-        connected = false,
-        lag = 0,
-        problem,
-      } = status as { connected?: boolean; lag?: number; problem?: string };
-      const others = consumers.get(detail);
-      consumers.set(detail, {
-        name: detail.slice(CONSUMER.length),
+    for (const { name, connected, lag = 0, problem } of consumersIn(readiness)) {
+      const others = consumers.get(name);
+      consumers.set(name, {
+        name,
         service,
         connected: connected || (others?.connected ?? false),
         lag: lag + (others?.lag ?? 0),

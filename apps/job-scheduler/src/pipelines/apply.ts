@@ -14,7 +14,7 @@ import {
 } from '@flintwheel/pipeline';
 import { Refusal, SECRET_PREFIX } from '@flintwheel/service';
 import type { Scheduler } from '../scheduler';
-import { startsByInputs } from '../triggers/inputs/awaited';
+import { inputNames, startsByInputs } from '../triggers/inputs/awaited';
 import { noteFirstOffsets } from '../triggers/kafka/first-offsets';
 import { applyTriggers } from '../triggers/lifecycle';
 import { read, type ReadDefinition } from './reader';
@@ -22,10 +22,6 @@ import { read, type ReadDefinition } from './reader';
 const DEFAULT_POOL_SIZE = 32;
 
 type Known = Map<string, Definition>;
-
-export const inputNames = ({ waitsFor }: Definition): string[] => [
-  ...new Set(waitsFor.flatMap((input) => (input.kind === 'pipeline' ? input.pipeline : []))),
-];
 
 /** Everything upstream, so that a cycle through any number of pipelines shows. */
 async function upstreamOf(

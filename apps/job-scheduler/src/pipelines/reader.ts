@@ -9,6 +9,7 @@ import { setImmediate as letOthersRun } from 'node:timers/promises';
 import type { Bundle } from '@flintwheel/api';
 import type { Definition } from '@flintwheel/pipeline';
 import { Refusal } from '@flintwheel/service';
+import pLimit from 'p-limit';
 import { type Assignment, readBundle, type Reading } from './read-bundle';
 import { AS_READER } from './reader-argument';
 
@@ -41,7 +42,7 @@ interface Reader {
 
 let current: Reader | undefined;
 let idleTimer: NodeJS.Timeout | undefined;
-let queue: Promise<unknown> = Promise.resolve();
+const inTurn = pLimit(1);
 
 export function readerHeapMib(containerBytes: number): number {
   const spareMib = Math.floor((containerBytes || Infinity) / 2 ** 20) - RESERVED_MIB;
@@ -115,12 +116,7 @@ const isSlight = (bundle: Bundle): boolean =>
 
 function readSomewhere(assignment: Assignment): Promise<Reading> {
   if (isSlight(assignment.bundle)) return letOthersRun().then(() => readBundle(assignment));
-  const reading = queue.then(() => readApart(assignment));
-  queue = reading.then(
-    () => undefined,
-    () => undefined,
-  );
-  return reading;
+  return inTurn(readApart, assignment);
 }
 
 /** Throws a Refusal with the problems. */

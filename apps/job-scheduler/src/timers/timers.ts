@@ -77,8 +77,7 @@ export class Timers {
       await this.fireDue(kind);
       this.wake();
     } catch (error) {
-      if (this.runtime.health.blame(error)) return;
-      this.runtime.log.error('firing timers failed; retrying', { kind, cause: describeError(error) });
+      this.runtime.health.report(error, 'firing timers failed; retrying', { kind });
     } finally {
       this.firing.delete(kind);
     }

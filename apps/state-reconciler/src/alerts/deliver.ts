@@ -45,7 +45,7 @@ export function deliverAlerts(
 ): void {
   const { settings, clock, log, secrets } = service;
   const lease = new Lease(service, db, 'alerts');
-  const delivering = new Map<string, Promise<void>>();
+  const delivering = new Map<string, Promise<unknown>>();
 
   async function deliver(pipeline: string): Promise<void> {
     const alerts = await db.alert.findMany({
@@ -95,14 +95,10 @@ export function deliverAlerts(
       const due = await findDuePipelines(db, clock.now().getTime(), settings.FLINTWHEEL_ALERT_WINDOW);
       if (due.length === 0 || !(await lease.hold())) return;
       for (const pipeline of due.filter((name) => !busy.has(name)).slice(0, DELIVERIES_AT_ONCE - busy.size)) {
-        const delivery = deliver(pipeline).catch((error: unknown) => {
-          if (!service.health.blame(error))
-            log.error('delivering alerts failed', { pipeline, cause: describeError(error) });
-        });
-        delivering.set(
-          pipeline,
-          delivery.finally(() => delivering.delete(pipeline)),
-        );
+        const delivery = deliver(pipeline)
+          .catch((error: unknown) => service.health.report(error, 'delivering alerts failed', { pipeline }))
+          .finally(() => delivering.delete(pipeline));
+        delivering.set(pipeline, delivery);
       }
     },
   );

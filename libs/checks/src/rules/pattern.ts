@@ -12,10 +12,8 @@ export async function planPattern(rule: RuleOf<'pattern'>, scope: Scope): Promis
   const compiled = await orRuleError(() =>
     scope.spark.rows(`SELECT text RLIKE ${stringLiteral(rule.regex)} FROM VALUES ('') AS sample (text)`),
   );
-  if (compiled instanceof RuleError) {
-    const problem = `the regex ${rule.regex} is not valid: ${compiled.message}`;
-    throw new RuleError(problem, problem);
-  }
+  if (compiled instanceof RuleError)
+    throw RuleError.plain(`the regex ${rule.regex} is not valid: ${compiled.message}`);
   return planRowRule(rule, scope, {
     applies: `${column.sql} IS NOT NULL`,
     fails: `NOT ${column.sql} RLIKE ${stringLiteral(withStrictEnd(rule.regex))}`,

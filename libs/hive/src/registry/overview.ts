@@ -1,6 +1,6 @@
 /** All that the keeper has on record, for other services to show. Reading it renews no lease. */
 import type { KeptView } from '@flintwheel/api';
-import type { Database } from '@flintwheel/database';
+import type { Database, Session } from '@flintwheel/database';
 
 const MAX_LISTED = 500;
 /** A session can end thousands of transactions in its life. */
@@ -20,6 +20,23 @@ async function findHoldings(db: Database, handles: string[]): Promise<Map<string
   return new Map(rows.map(({ handle, list }) => [handle, JSON.parse(list) as Holdings]));
 }
 
+/** Reads whose these sessions are, and gives the function that makes what every view of one begins with. */
+export async function outliner(db: Database, handles: string[]) {
+  const attempts = await db.attempt.findMany({
+    where: { id: { in: handles } },
+    select: { id: true, runId: true, job: true, number: true, run: { select: { pipeline: true } } },
+  });
+  const attemptOf = new Map(attempts.map(({ id, run, ...attempt }) => [id, { ...attempt, ...run }]));
+  return ({ handle, cluster, proxyUser, openedAt, renewedAt, ttlMs }: Session) => ({
+    handle,
+    cluster,
+    proxyUser,
+    attempt: attemptOf.get(handle) ?? null,
+    openedAt: openedAt.toISOString(),
+    expiresAt: ttlMs === null ? null : new Date(renewedAt.getTime() + ttlMs).toISOString(),
+  });
+}
+
 async function findSessions(db: Database): Promise<KeptView['sessions']> {
   const sessions = await db.session.findMany({
     where: { endedAt: null },
@@ -28,25 +45,16 @@ async function findSessions(db: Database): Promise<KeptView['sessions']> {
   });
   const handles = sessions.map(({ handle }) => handle);
   const holdingsOf = await findHoldings(db, handles);
-  const attempts = await db.attempt.findMany({
-    where: { id: { in: handles } },
-    select: { id: true, runId: true, job: true, number: true, run: { select: { pipeline: true } } },
-  });
+  const outline = await outliner(db, handles);
   const seats = await db.seat.findMany({
     where: { releasedAt: null, OR: [{ handle: { in: handles } }, { attemptId: { in: handles } }] },
     select: { handle: true, attemptId: true, contextId: true },
   });
-  const attemptOf = new Map(attempts.map(({ id, run, ...attempt }) => [id, { ...attempt, ...run }]));
   const contextOf = new Map(seats.map((seat) => [seat.handle ?? seat.attemptId, seat.contextId]));
-  return sessions.map(({ handle, cluster, proxyUser, openedAt, renewedAt, ttlMs }) => ({
-    handle,
-    cluster,
-    proxyUser,
-    attempt: attemptOf.get(handle) ?? null,
-    openedAt: openedAt.toISOString(),
-    expiresAt: ttlMs === null ? null : new Date(renewedAt.getTime() + ttlMs).toISOString(),
-    contextId: contextOf.get(handle) ?? null,
-    holdings: holdingsOf.get(handle) ?? [],
+  return sessions.map((session) => ({
+    ...outline(session),
+    contextId: contextOf.get(session.handle) ?? null,
+    holdings: holdingsOf.get(session.handle) ?? [],
   }));
 }
 

@@ -3,12 +3,13 @@ import type { Metrics } from './registry';
 
 const CONSUMER_PREFIX = 'consumer ';
 
-const consumersIn = ({ details }: Readiness) =>
+/** What a replica's consumers have noted of themselves. */
+export const consumersIn = ({ details }: Readiness) =>
   Object.entries(details)
     .filter(([key]) => key.startsWith(CONSUMER_PREFIX))
     .map(([key, status]) => ({
-      labels: { consumer: key.slice(CONSUMER_PREFIX.length) },
-      ...(status as { connected: boolean; lag?: number }),
+      name: key.slice(CONSUMER_PREFIX.length),
+      ...(status as { connected: boolean; lag?: number; problem?: string }),
     }));
 
 /** What /readyz says, as figures. */
@@ -30,7 +31,8 @@ export function sampleHealth(metrics: Metrics, health: Health, serviceName: stri
     flintwheel_consumer_connected: {
       help: "Whether this replica is a member of the consumer's group.",
       labels: ['consumer'],
-      of: (readiness) => consumersIn(readiness).map(({ labels, connected }) => [labels, Number(connected)]),
+      of: (readiness) =>
+        consumersIn(readiness).map(({ name, connected }) => [{ consumer: name }, Number(connected)]),
     },
     flintwheel_consumer_lag_messages: {
       help: "Messages not yet handled in this replica's partitions, as of its last fetch.",
@@ -39,7 +41,7 @@ export function sampleHealth(metrics: Metrics, health: Health, serviceName: stri
       of: (readiness) =>
         consumersIn(readiness)
           .filter(({ connected }) => connected)
-          .map(({ labels, lag = 0 }) => [labels, lag]),
+          .map(({ name, lag = 0 }) => [{ consumer: name }, lag]),
     },
   });
 }

@@ -1,14 +1,12 @@
 import type { Router } from 'express';
 import type { Health } from '../health';
 import { describeError, type Logger } from '../logger';
-import { sampleHealth } from './health';
+import { consumersIn, sampleHealth } from './health';
 import { measureRequests } from './http';
 import { sampleProcess } from './process';
 import { Metrics } from './registry';
 
-export type { Metrics };
-
-export const createMetrics = (): Metrics => new Metrics();
+export { consumersIn, Metrics };
 
 /** Call it before any route is added, so that it sees every request. */
 export function serveMetrics(service: {

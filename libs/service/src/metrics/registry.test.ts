@@ -1,4 +1,4 @@
-import { createMetrics } from '.';
+import { Metrics } from '.';
 
 const samplesOf = async (metrics) =>
   (await metrics.scrape(() => undefined)).split('\n').filter((line) => /^\w/.test(line));
@@ -7,7 +7,7 @@ afterEach(() => jest.useRealTimers());
 
 it('leaves out the gauges of a source that hangs, and does not ask it twice', async () => {
   jest.useFakeTimers();
-  const metrics = createMetrics();
+  const metrics = new Metrics();
   const read = jest
     .fn()
     .mockResolvedValueOnce(3)
@@ -28,7 +28,7 @@ it('leaves out the gauges of a source that hangs, and does not ask it twice', as
 });
 
 it("adds up what lies beyond a label's first 500 values", async () => {
-  const metrics = createMetrics();
+  const metrics = new Metrics();
   const each = Array.from({ length: 600 }, (_, index) => [{ pipeline: `p${index}` }, 1]);
   metrics.sample('work', () => each, { runs: { help: 'Runs.', labels: ['pipeline'], of: (all) => all } });
   const samples = (await samplesOf(metrics)).filter((line) => line.startsWith('runs'));

@@ -17,9 +17,7 @@ const SCANNED_AT_ONCE = 500;
 const CANCELLED_AT_ONCE = 50;
 const BUSY_POLL_MS = 250;
 
-const ACTIVE = { in: ['waiting', 'running', 'blocked'] } satisfies {
-  in: ('waiting' | 'running' | 'blocked')[];
-};
+const ACTIVE = { in: ['waiting', 'running', 'blocked'] } satisfies Prisma.RunWhereInput['state'];
 
 export function feedBackfills(scheduler: Scheduler): Loop {
   const { service, db, definitions, engine } = scheduler;

@@ -12,6 +12,10 @@ interface Lack {
   count: number;
 }
 
+export const inputNames = ({ waitsFor }: Definition): string[] => [
+  ...new Set(waitsFor.flatMap((input) => (input.kind === 'pipeline' ? input.pipeline : []))),
+];
+
 export const startsByInputs = ({ waitsFor, schedule, triggers }: Definition): boolean =>
   waitsFor.length > 0 && !schedule && triggers.length === 0;
 

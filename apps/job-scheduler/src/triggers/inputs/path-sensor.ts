@@ -18,7 +18,7 @@ interface Waits {
 export function sensePaths({ service, db, definitions, engine, spark }: Scheduler): void {
   const lease = new Lease(service, db, 'path sensor');
   /** By target, so that one cluster that does not answer delays no other. */
-  const looking = new Map<string, Promise<void>>();
+  const looking = new Map<string, Promise<unknown>>();
   service.onStop(async () => void (await Promise.all(looking.values())));
 
   async function find(target: Target, paths: string[], stopping: AbortSignal): Promise<PathFinding[]> {
@@ -86,14 +86,10 @@ export function sensePaths({ service, db, definitions, engine, spark }: Schedule
         if (!looking.has(key) && !byTarget.get(key)?.push(waits)) byTarget.set(key, [waits]);
       }
       for (const [key, waits] of byTarget) {
-        const done = look(JSON.parse(key) as Target, waits, stopping).catch((error: unknown) => {
-          if (!service.health.blame(error))
-            service.log.error('looking for paths failed', { cause: describeError(error) });
-        });
-        looking.set(
-          key,
-          done.finally(() => looking.delete(key)),
-        );
+        const done = look(JSON.parse(key) as Target, waits, stopping)
+          .catch((error: unknown) => service.health.report(error, 'looking for paths failed'))
+          .finally(() => looking.delete(key));
+        looking.set(key, done);
       }
     },
   );

@@ -2,7 +2,7 @@
 // keeper leads to save work; every change is guarded by state, so two leaders do no harm.
 import { type Context, type Database, Lease, loopWhileWork, Prisma } from '@flintwheel/database';
 import type { ClusterConfig } from '@flintwheel/livy';
-import { describeError, type Runtime } from '@flintwheel/service';
+import type { Runtime } from '@flintwheel/service';
 import { SparkError } from '../errors';
 import { contextName } from '../repl';
 import { readInstaller } from '../runtime-code';
@@ -92,13 +92,9 @@ export class ContextFleet {
       .then(
         () => (tending.lastFailure = undefined),
         (error: unknown) => {
-          const cause = describeError(error);
-          if (!this.runtime.health.blame(error) && cause !== tending.lastFailure)
-            this.runtime.log.error('looking after a Spark context failed; retrying', {
-              context: contextName(id),
-              cause,
-            });
-          tending.lastFailure = cause;
+          const message = 'looking after a Spark context failed; retrying';
+          const about = { context: contextName(id) };
+          tending.lastFailure = this.runtime.health.report(error, message, about, tending.lastFailure);
         },
       )
       .then(() => {

@@ -1,16 +1,8 @@
 import { contextSettingProblem } from '@flintwheel/livy';
-import { durationSetting, type SettingsOf, wholeNumberSetting } from '@flintwheel/service';
+import { durationSetting, parseJson, type SettingsOf, wholeNumberSetting } from '@flintwheel/service';
 import { z } from 'zod';
 
 const CONF_HINT = 'must be a JSON object of Spark settings, such as {"spark.executor.memory": "4g"}.';
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 export const contextSettings = {
   FLINTWHEEL_CONTEXT_CONF: z

@@ -60,15 +60,8 @@ export class StatementFollower {
       }
     } catch (error) {
       // The sweep takes the session up again.
-      if (
-        !this.stopping.signal.aborted &&
-        !(error instanceof SparkError) &&
-        !this.runtime.health.blame(error)
-      )
-        this.runtime.log.error('following a statement failed; retrying', {
-          handle,
-          cause: describeError(error),
-        });
+      if (!this.stopping.signal.aborted && !(error instanceof SparkError))
+        this.runtime.health.report(error, 'following a statement failed; retrying', { handle });
     }
     this.followed.delete(handle);
   }

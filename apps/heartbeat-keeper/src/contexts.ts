@@ -2,7 +2,7 @@ import { drainContext, listContexts } from '@flintwheel/api';
 import { readOverview } from '@flintwheel/hive';
 import { drain } from '@flintwheel/livy-sql/keeping';
 import { Refusal, route } from '@flintwheel/service';
-import type { Keeper } from '../keeper';
+import type { Keeper } from './keeper';
 
 export function serveContexts({ service, db }: Keeper): void {
   route(service.api, listContexts, async () => ({ items: (await readOverview(db)).contexts }));
