@@ -14,7 +14,7 @@ interface StoredRuns {
 
 /** Every job has failed, at its one attempt. The pipeline has the parameter `n`. */
 export async function storeFailedRuns(
-  db: Pick<Database, '$executeRawUnsafe'>,
+  db: Pick<Database, '$executeRawUnsafe' | '$queryRaw'>,
   { pipeline, runs, jobs = 1, reason = `'failed: no file for ' || n`, daysAgo = 0 }: StoredRuns,
 ): Promise<void> {
   // Some tests store them in the schema of an earlier release.

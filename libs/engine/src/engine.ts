@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDatabaseOutage } from '@flintwheel/database';
 import type { JobStateEvent } from '@flintwheel/events';
 import type { Launch, Runner, Traits } from '@flintwheel/runner';
-import { describeError, Refusal, type Runtime } from '@flintwheel/service';
+import { Refusal, type Runtime } from '@flintwheel/service';
 import { v7 } from 'uuid';
 import { advance, type Advanced } from './advance';
 import { roomOf } from './decide/dispatch';
@@ -183,10 +183,10 @@ export class Engine<Context = unknown> {
 
   private track(attempt: string, work: Promise<void>): void {
     const tracked = work
-      .catch((error: unknown) => {
-        if (this.runtime.health.blame(error)) return;
-        this.runtime.log.error('handing over an attempt failed', { attempt, cause: describeError(error) });
-      })
+      .catch(
+        (error: unknown) =>
+          void this.runtime.health.report(error, 'handing over an attempt failed', { attempt }),
+      )
       .finally(() => this.unfinished.delete(tracked));
     this.unfinished.add(tracked);
   }

@@ -4,7 +4,7 @@
  */
 import { type Database, Lease, loopWhileWork, Prisma } from '@flintwheel/database';
 import type { Follower, Sighting, Work } from '@flintwheel/runner';
-import { describeError, type Runtime } from '@flintwheel/service';
+import type { Runtime } from '@flintwheel/service';
 import type { AttemptEvent, Tell } from '../events';
 
 const ADOPT_AFTER_MS = 2000;
@@ -102,13 +102,10 @@ export class Carrier {
 
   /** The sweep takes the attempt up again. */
   private report({ id, runId, job }: Carried, error: unknown): void {
-    const { log, health } = this.runtime;
-    if (!health.blame(error))
-      log.error('following an attempt failed; retrying', {
-        run: runId,
-        job,
-        attempt: id,
-        cause: describeError(error),
-      });
+    this.runtime.health.report(error, 'following an attempt failed; retrying', {
+      run: runId,
+      job,
+      attempt: id,
+    });
   }
 }
