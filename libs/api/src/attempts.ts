@@ -50,3 +50,19 @@ export const reportAttempt = endpoint({
   body: reportSchema,
   response: z.object({ state: z.string() }),
 });
+
+export const checkIn = endpoint({
+  method: 'post',
+  path: '/v1/attempts/:id/check-in',
+  summary: "Say that an attempt's code still runs, and learn whether it must stop",
+  role: 'admin',
+  attempt: 'id',
+  params: byAttempt,
+  body: z.object({
+    state: z.enum(['running', 'left']).describe('`left` says that the driver ends with no report'),
+  }),
+  response: z.object({
+    stop: z.boolean().describe('The attempt has ended or is being stopped'),
+    nextInMs: z.int().describe('About when to check in again'),
+  }),
+});

@@ -2,14 +2,7 @@
 import { verdictSchema } from '@flintwheel/checks/result';
 import { z } from 'zod';
 import { endpoint, name } from './endpoint';
-
-const sqlValue = z.union([
-  z.string(),
-  z.number(),
-  z.boolean(),
-  z.null(),
-  z.strictObject({ type: z.enum(['date', 'timestamp', 'int', 'string']), value: z.string() }),
-]);
+import { SQL_VALUES } from './sessions-statements';
 
 export const checkNow = endpoint({
   method: 'post',
@@ -20,7 +13,7 @@ export const checkNow = endpoint({
     /** As in a pipeline, with no templates. The service validates them, so that clients need not load the rules. */
     checks: z.array(z.unknown()).min(1, 'List at least one table.'),
     /** What each `:name` stands for. */
-    values: z.record(z.string(), sqlValue).default({}),
+    values: z.record(z.string(), z.union(SQL_VALUES)).default({}),
     cluster: name.default('default'),
     proxyUser: name.optional(),
     queue: name.optional(),

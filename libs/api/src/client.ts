@@ -35,6 +35,8 @@ export interface CallOptions {
   timeoutMs?: number;
 }
 
+type Refusal = AxiosError<Partial<ProblemDocument> | undefined>;
+
 export class ApiClient {
   readonly #http: AxiosInstance;
 
@@ -45,7 +47,6 @@ export class ApiClient {
     this.#http = axios.create({
       baseURL: url,
       headers: { Authorization: `Bearer ${token}` },
-      timeout: TIMEOUT_MS,
       maxRedirects: 0,
       // A proxy from the environment cannot reach this machine's loopback.
       proxy: /^https?:\/\/(localhost|127\.0\.0\.1|\[::1\])([:/]|$)/.test(url) ? false : undefined,
@@ -77,15 +78,11 @@ export class ApiClient {
       return response.data;
     } catch (error) {
       // Not kept as the cause: an axios error holds the token.
-      throw this.toApiError(error as AxiosError<Partial<ProblemDocument> | undefined>);
+      throw this.toApiError(error as Refusal);
     }
   }
 
-  private toApiError({
-    response,
-    code,
-    message,
-  }: AxiosError<Partial<ProblemDocument> | undefined>): ApiError {
+  private toApiError({ response, code, message }: Refusal): ApiError {
     if (response?.data?.detail) return new ApiError(response.data.detail, response.data as ProblemDocument);
     const cause = response ? `HTTP ${response.status} from something else` : (code ?? message);
     return new ApiError(

@@ -48,8 +48,14 @@ export const params = z.record(z.string(), z.string());
 /** As a caller gives them; the pipeline's definition says what is valid. */
 export const givenParams = z.record(z.string(), z.unknown()).default({});
 
+export const byName = z.object({ name });
+/** In a query: a whole number from 1. */
+export const upTo = (max: number) => z.coerce.number<number>().int().min(1).max(max);
+export const ordinal = upTo(2 ** 31 - 1);
+export const limit = upTo(1000).default(100);
+
 export const pageQuery = (cursor: z.ZodType<string, string>) => ({
-  limit: z.coerce.number<number>().int().min(1).max(1000).default(100),
+  limit,
   /** The `next` of the page before. */
   after: cursor.optional(),
 });

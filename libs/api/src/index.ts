@@ -1,7 +1,6 @@
 export * from './access';
 export * from './attempts';
 export * from './backfills';
-export * from './check-ins';
 export * from './checks';
 export * from './client';
 export * from './console';

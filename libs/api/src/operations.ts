@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { endpoint, instant, name, page, pageQuery } from './endpoint';
+import { byName, endpoint, instant, name, page, pageQuery } from './endpoint';
 
 const pool = z.object({ name, size: z.int(), open: z.int(), queued: z.int() });
 export type PoolView = z.infer<typeof pool>;
@@ -15,7 +15,7 @@ export const setPool = endpoint({
   method: 'put',
   path: '/v1/pools/:name',
   summary: 'Set how many attempts of a pool may run at once. 0 holds its jobs back',
-  params: z.object({ name }),
+  params: byName,
   body: z.strictObject({ size: z.int().min(0).max(100_000) }),
   response: pool,
 });

@@ -1,10 +1,9 @@
 import { z } from 'zod';
-import { endpoint, instant, name } from './endpoint';
+import { byName, endpoint, instant, name, ordinal } from './endpoint';
 
 export const MAX_FILE_BYTES = 2 ** 30;
 
 const sha256 = z.string().regex(/^[0-9a-f]{64}$/, 'must be a SHA-256 in lower-case hex');
-const byName = z.object({ name });
 
 const applied = z.object({ name, version: z.int(), changed: z.boolean(), warnings: z.array(z.string()) });
 export type Applied = z.infer<typeof applied>;
@@ -92,14 +91,7 @@ export const getPipeline = endpoint({
   path: '/v1/pipelines/:name',
   summary: 'A pipeline, with the text of its latest or of a given version',
   params: byName,
-  query: z.object({
-    version: z.coerce
-      .number<number>()
-      .int()
-      .min(1)
-      .max(2 ** 31 - 1)
-      .optional(),
-  }),
+  query: z.object({ version: ordinal.optional() }),
   response: pipelineSummary.extend({ latestVersion: z.int(), source: z.string() }),
 });
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { endpoint, givenParams, instant, name, page, pageQuery, params } from './endpoint';
+import { endpoint, givenParams, instant, name, ordinal, page, pageQuery, params } from './endpoint';
 
 export const RUN_STATES = ['waiting', 'running', 'blocked', 'succeeded', 'failed', 'cancelled'] as const;
 const JOB_STATES = [
@@ -163,14 +163,7 @@ export const getLog = endpoint({
   path: '/v1/runs/:id/jobs/:job/log',
   summary: "The log and traceback of a job's latest attempt, or of a given one",
   params: byJob,
-  query: z.object({
-    attempt: z.coerce
-      .number<number>()
-      .int()
-      .min(1)
-      .max(2 ** 31 - 1)
-      .optional(),
-  }),
+  query: z.object({ attempt: ordinal.optional() }),
   response: z.object({ attempt: attemptView, log: z.string().nullable() }),
 });
 

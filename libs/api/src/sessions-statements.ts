@@ -4,14 +4,16 @@ import { bySession } from './sessions';
 
 const MAX_ROWS = 100_000;
 
+export const SQL_VALUES = [
+  z.string(),
+  z.number(),
+  z.boolean(),
+  z.null(),
+  z.strictObject({ type: z.enum(['date', 'timestamp', 'int', 'string']), value: z.string() }),
+] as const;
+
 const value = z.union(
-  [
-    z.string(),
-    z.number(),
-    z.boolean(),
-    z.null(),
-    z.strictObject({ type: z.enum(['date', 'timestamp', 'int', 'string']), value: z.string() }),
-  ],
+  SQL_VALUES,
   'must be text, a number, a boolean, null, or such as {"type": "date", "value": "2026-12-30"}',
 );
 

@@ -1,9 +1,8 @@
 import { z } from 'zod';
-import { endpoint, givenParams, instant, name, page, pageQuery, params } from './endpoint';
+import { byName, endpoint, givenParams, instant, limit, name, page, pageQuery, params } from './endpoint';
 import { RUN_STATES } from './runs';
 
 const partition = z.object({ pipeline: name, params });
-const limit = z.coerce.number<number>().int().min(1).max(1000).default(100);
 
 const skippedTicks = z.object({
   firstAt: instant,
@@ -20,7 +19,7 @@ export const listSkippedTicks = endpoint({
   method: 'get',
   path: '/v1/pipelines/:name/skipped-ticks',
   summary: 'The ticks that made no run, the latest record first, and the requests that are held back',
-  params: z.object({ name }),
+  params: byName,
   query: z.object(pageQuery(z.string().regex(/^\d{1,18}$/))),
   response: page(skippedTicks).extend({
     held: z.array(z.object({ dueAt: instant, params, trigger: z.enum(['schedule', 'kafka']) })),

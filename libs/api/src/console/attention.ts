@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { endpoint, instant, name, params } from '../endpoint';
+import { endpoint, instant, name, params, upTo } from '../endpoint';
 import { fix } from './runs';
 
 /** The most pressing first. */
@@ -51,7 +51,7 @@ export const listAttention = endpoint({
     search: name.optional(),
     trouble: z.enum(TROUBLES).optional(),
     /** Leave out runs that failed longer ago. */
-    failedWithinHours: z.coerce.number<number>().int().min(1).max(100_000).optional(),
+    failedWithinHours: upTo(100_000).optional(),
     /** Only the group with this key, with up to 1,000 of its items in place of 4. */
     group: name.optional(),
   }),

@@ -1,10 +1,9 @@
 import { z } from 'zod';
-import { endpoint, instant, name, params } from '../endpoint';
+import { byName, endpoint, instant, name, params, upTo } from '../endpoint';
 import { RUN_STATES } from '../runs';
 
 export const MAX_GRID_TIMES = 1000;
 
-const byName = z.object({ name });
 const runState = z.enum(RUN_STATES);
 
 /** In a query: a JSON object of parameters and their values. */
@@ -122,7 +121,7 @@ export const getGrid = endpoint({
     rows: name.optional(),
     where: pinnedParams,
     /** How many values of the time parameter, and the last of them. */
-    times: z.coerce.number<number>().int().min(1).max(MAX_GRID_TIMES).default(30),
+    times: upTo(MAX_GRID_TIMES).default(30),
     until: name.optional(),
   }),
   response: grid,

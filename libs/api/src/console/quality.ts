@@ -1,6 +1,6 @@
 import { verdictSchema } from '@flintwheel/checks/result';
 import { z } from 'zod';
-import { endpoint, instant, name, params } from '../endpoint';
+import { byName, endpoint, instant, name, params, upTo } from '../endpoint';
 import { pinnedParams } from './pipelines';
 
 const { outcome } = verdictSchema.shape;
@@ -53,10 +53,10 @@ export const getQualityHistory = endpoint({
   method: 'get',
   path: '/v1/pipelines/:name/quality',
   summary: "What each rule measured in a pipeline's last runs, with its bounds",
-  params: z.object({ name }),
+  params: byName,
   query: z.object({
     where: pinnedParams,
-    runs: z.coerce.number<number>().int().min(1).max(1000).default(100),
+    runs: upTo(1000).default(100),
   }),
   response: qualityHistory,
 });
