@@ -13,6 +13,7 @@ import type { Cli } from '../cli';
 import { connect } from '../connect';
 import { BadInput } from '../failure';
 import { type ParamLists, paramOption } from '../options';
+import { waitOption } from '../runs/follow';
 import { limitOption, noteMore } from '../runs/lists';
 import { patiently } from '../runs/patience';
 import { count, formatInstant, formatParams, oneLine, stateCell, table } from '../text';
@@ -28,8 +29,7 @@ interface Options extends Pick<BackfillRequest, 'from' | 'to' | 'order'> {
   wait?: boolean;
 }
 
-const waitOption = () =>
-  new Option('-w, --wait', 'show progress until the backfill has ended or needs a person');
+const UNTIL_SETTLED = 'the backfill has ended or needs a person';
 
 export function registerBackfill(program: Command, cli: Cli): void {
   program
@@ -45,7 +45,7 @@ export function registerBackfill(program: Command, cli: Cli): void {
     .option('--only-missing', 'skip the partitions whose latest run succeeded')
     .option('--dry-run', 'list the partitions, and start nothing')
     .option('-y, --yes', `skip the confirmation above ${count(MAX_UNCONFIRMED_PARTITIONS, 'partition')}`)
-    .addOption(waitOption().conflicts('dryRun'))
+    .addOption(waitOption(UNTIL_SETTLED).conflicts('dryRun'))
     .action(async (pipeline: string, { from, to, order, param, onlyMissing, dryRun, yes, wait }: Options) => {
       const api = connect(cli);
       const body = { pipeline, from, to, order, onlyMissing, filter: Object.fromEntries(param ?? []) };
@@ -81,7 +81,7 @@ export function registerBackfills(program: Command, cli: Cli): void {
     .description('list the backfills, or show or cancel one')
     .argument('[id]', 'the id of the backfill to show or cancel')
     .option('--cancel', 'start no more of its runs, and cancel the active ones')
-    .addOption(waitOption())
+    .addOption(waitOption(UNTIL_SETTLED))
     .addOption(limitOption())
     .action(
       async (

@@ -3,9 +3,9 @@ import { dirname } from 'node:path';
 import type { Readable } from 'node:stream';
 import type { Command } from 'commander';
 import type { Cli } from '../cli';
+import { isFile } from '../definitions/files';
 import { BadInput } from '../failure';
 import { importPipeline } from '../import';
-import { isFile } from '../import/paths';
 
 const MAX_BYTES = 128 * 2 ** 10;
 const OWN_OPTIONS = /^(--json|--data-dir|--pipeline)(=|$)/;

@@ -8,11 +8,11 @@ import {
   type RunView,
 } from '@flintwheel/api';
 import { type StalePartition, startRepair } from '@flintwheel/api';
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import type { Cli } from '../cli';
 import { connect } from '../connect';
 import { partitionOf } from '../runs/describe';
-import { explainFailure } from '../runs/follow';
+import { explainFailure, waitOption } from '../runs/follow';
 import { limitOption, noteMore, someOf } from '../runs/lists';
 import { patiently } from '../runs/patience';
 import { count, formatInstant, oneLine, paintState, table } from '../text';
@@ -55,9 +55,7 @@ export function registerRepair(program: Command, cli: Cli): void {
     .description('run each stale partition again, once and in dependency order')
     .argument('[pipeline]', "only this pipeline's partitions, and the stale ones that they read")
     .option('--dry-run', 'list what would run and why, and start nothing')
-    .addOption(
-      new Option('-w, --wait', 'show progress until all runs succeed, or one does not').conflicts('dryRun'),
-    )
+    .addOption(waitOption('all runs succeed, or one does not').conflicts('dryRun'))
     .action(
       async (
         pipeline: string | undefined,

@@ -42,14 +42,12 @@ async function applyFile(
   params: Record<string, string>,
 ) {
   const { parseParams } = await import('@flintwheel/pipeline');
-  const { loadDefinitions } = await import('../definitions/load');
+  const { loadOne } = await import('../definitions/load');
   const { storeDefinitions } = await import('../definitions/store');
-  const set = loadDefinitions([file], varsFile);
-  const [only, ...more] = set.pipelines;
-  if (!only || more.length > 0) throw new BadInput(`${file} holds several pipelines. Give the file of one.`);
-  parseParams(only.definition, params);
+  const set = loadOne(file, varsFile);
+  parseParams(set.definition, params);
   await storeDefinitions(cli, connect(cli), set);
-  return only.definition.name;
+  return set.definition.name;
 }
 
 export function registerMark(program: Command, cli: Cli): void {

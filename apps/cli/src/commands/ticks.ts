@@ -2,7 +2,7 @@ import { type Tick, ticksAfter } from '@flintwheel/pipeline';
 import { type Command, InvalidArgumentError } from 'commander';
 import { DateTime } from 'luxon';
 import type { Cli } from '../cli';
-import { loadDefinitions } from '../definitions/load';
+import { loadOne } from '../definitions/load';
 import { BadInput } from '../failure';
 import { varsOption, wholeNumber } from '../options';
 import { count, formatInstant, formatParams, table } from '../text';
@@ -27,34 +27,29 @@ export function registerTicks(program: Command, cli: Cli): void {
     .option('--count <number>', 'show this many ticks', wholeNumber(1, MAX_TICKS), 10)
     .addOption(varsOption())
     .action((file: string, options: { after?: Date; count: number; vars?: string }) => {
-      const [only, ...more] = loadDefinitions([file], options.vars).pipelines;
-      if (!only || more.length > 0)
-        throw new BadInput(`${file} holds several pipelines. Give the file of one.`);
-      const { name, schedule } = only.definition;
+      const { definition } = loadOne(file, options.vars);
+      const { name, schedule } = definition;
       if (!schedule)
         throw new BadInput(`${name} has no schedule. Add one, as in schedule: { cron: "30 2 * * *" }.`);
 
       const ticks: Tick[] = [];
-      for (const tick of ticksAfter(only.definition, options.after ?? cli.now())) {
+      for (const tick of ticksAfter(definition, options.after ?? cli.now())) {
         if (tick.params.length * options.count > MAX_PARTITIONS)
           throw new BadInput(
             `Each tick has ${count(tick.params.length, 'partition')}. Ask for fewer with --count.`,
           );
         if (ticks.push(tick) === options.count) break;
       }
-      const local = (at: Date) =>
-        DateTime.fromJSDate(at, { zone: schedule.timezone })
-          .setLocale('en')
-          .toFormat('ccc yyyy-MM-dd HH:mm ZZ');
-      cli.print(
-        ticks.flatMap(({ at, params }) => params.map((one) => ({ at: at.toISOString(), params: one }))),
-        () =>
-          table(
-            ['TICK', `IN ${schedule.timezone}`, 'PARTITION'],
-            ticks.flatMap(({ at, params }) =>
-              params.map((one) => [formatInstant(at.toISOString()), local(at), formatParams(one)]),
-            ),
-          ),
+      const local = (at: string) =>
+        DateTime.fromISO(at, { zone: schedule.timezone }).setLocale('en').toFormat('ccc yyyy-MM-dd HH:mm ZZ');
+      const items = ticks.flatMap(({ at, params }) =>
+        params.map((one) => ({ at: at.toISOString(), params: one })),
+      );
+      cli.print(items, () =>
+        table(
+          ['TICK', `IN ${schedule.timezone}`, 'PARTITION'],
+          items.map(({ at, params }) => [formatInstant(at), local(at), formatParams(params)]),
+        ),
       );
     });
 }

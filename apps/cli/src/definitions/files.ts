@@ -34,6 +34,14 @@ function yamlFilesUnder(folder: string): string[] {
     });
 }
 
+export function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
 export function readText(file: string): string {
   if (reading(file, () => statSync(file)).size > MAX_TEXT_BYTES)
     throw new BadInput(`${file} is over ${MAX_TEXT_BYTES / 2 ** 20} MiB. Check the path, or split the file.`);

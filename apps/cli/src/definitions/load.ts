@@ -1,5 +1,5 @@
 /** Reads definitions from disk, and finds all that is wrong with them that needs no server. */
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import {
   checkInputs,
@@ -12,7 +12,7 @@ import {
 } from '@flintwheel/pipeline';
 import { isMap, parseDocument } from 'yaml';
 import { BadInput } from '../failure';
-import { findFiles, readText } from './files';
+import { findFiles, isFile, readText } from './files';
 
 export interface Loaded {
   file: string;
@@ -66,6 +66,13 @@ export function loadDefinitions(paths: string[], varsFile?: string): LoadedSet {
   return { pipelines, warnings };
 }
 
+export function loadOne(file: string, varsFile?: string): LoadedSet & { definition: Definition } {
+  const set = loadDefinitions([file], varsFile);
+  const [only, ...more] = set.pipelines;
+  if (!only || more.length > 0) throw new BadInput(`${file} holds several pipelines. Give the file of one.`);
+  return { ...set, definition: only.definition };
+}
+
 /** Where a definition's local path is on this machine. */
 export const besideFile = (file: string, localPath: string): string => resolve(dirname(file), localPath);
 
@@ -85,14 +92,6 @@ function load(source: string, options: ReadOptions): Loaded | Problem[] {
   } catch (error) {
     if (error instanceof DefinitionError) return error.problems;
     throw error;
-  }
-}
-
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
   }
 }
 

@@ -1,6 +1,7 @@
 /** Reads the times of crontab lines, and makes a schedule of them where one means the same. */
-import { DefinitionError, eitherDayWarning, readDefinition } from '@flintwheel/pipeline';
+import { eitherDayWarning } from '@flintwheel/pipeline';
 import type { Draft, Submission } from './draft';
+import { problemWith } from './problems';
 import type { Word } from './shell-syntax';
 
 const NICKNAME = /^@[a-z]+$/;
@@ -15,25 +16,13 @@ export function timesOf(words: Word[]): string[] {
   return FIVE_FIELDS.test(texts.join(' ')) ? texts : [];
 }
 
-function objectionTo(schedule: { cron: string }, params: object): string | undefined {
-  try {
-    readDefinition(JSON.stringify({ name: 'p', params, schedule, jobs: { j: { file: '/j.py' } } }), {
-      file: '',
-    });
-  } catch (error) {
-    if (!(error instanceof DefinitionError)) throw error;
-    return error.problems.map(({ message, remedy }) => `${message} ${remedy}`)[0];
-  }
-  return eitherDayWarning(schedule.cron);
-}
-
 export function scheduleOf(submissions: Submission[], params: object, draft: Draft): object | undefined {
   const first = submissions.find(({ schedule }) => schedule);
   if (!first?.schedule) return undefined;
   const { line, schedule } = first;
   const isShared = submissions.every((other) => JSON.stringify(other.schedule) === JSON.stringify(schedule));
   const objection = isShared
-    ? objectionTo(schedule, params)
+    ? (problemWith({}, { params, schedule }) ?? eitherDayWarning(schedule.cron))
     : 'The commands run at different times, and a pipeline has one schedule. Import each line on its own.';
   if (objection) {
     draft.note(line, `The crontab's times, "${schedule.cron}", are left out of \`schedule\`. ${objection}`);

@@ -55,6 +55,8 @@ export type Field = keyof typeof FIELDS;
 export const hasMark = (text: string): boolean => text.includes('\uFDD0');
 
 export class Draft {
+  /** The first note on a command that may submit a job, but was left out. */
+  missedSubmit?: string;
   private readonly unknowns: Unknown[] = [];
   private readonly noted = new Map<string, number>();
 

@@ -423,3 +423,11 @@ describe('any text', () => {
     );
   });
 });
+
+it.each([
+  ['ls\nbash -c "spark-submit job.py"', 'The spark-submit inside quotes or $(…) in line 2 is left out.'],
+  ['ls\n./my-spark-submit job.py', 'The command "my-spark-submit" is left out.'],
+  ['ls', 'Give a command line, a script, or the JSON'],
+])('says what it passed over when %j gives no job', (script, remedy) => {
+  expect(() => imported(script)).toThrow(`no Livy batch. ${remedy}`);
+});

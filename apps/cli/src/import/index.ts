@@ -1,14 +1,15 @@
 /** Makes a pipeline of spark-submit commands or of a Livy body. Nothing in them is ever run. */
 import { posix, resolve } from 'node:path';
-import { DefinitionError, readDefinition } from '@flintwheel/pipeline';
 import { Document, visit } from 'yaml';
+import { isFile } from '../definitions/files';
 import { BadInput } from '../failure';
 import { plain } from '../text';
 import { scheduleOf } from './crontab';
 import { Draft, MARK, MARK_CHARACTERS, type Submission, uniqueName } from './draft';
 import { JobWriter } from './job';
 import { readLivyBody } from './livy-body';
-import { type Folders, isFile } from './paths';
+import type { Folders } from './paths';
+import { problemsOf } from './problems';
 import { readScript } from './script';
 import { type Command, readCommands, type Word } from './shell-syntax';
 
@@ -35,9 +36,8 @@ export function importPipeline(input: string | string[], options: ImportOptions)
   const submissions = readSubmissions(input, draft);
   const [first] = submissions;
   if (!first) {
-    const notes = draft.notes().filter(({ message }) => message.includes('spark-submit'));
     const remedy =
-      notes[0]?.message ?? 'Give a command line, a script, or the JSON that you POST to /batches.';
+      draft.missedSubmit ?? 'Give a command line, a script, or the JSON that you POST to /batches.';
     throw new BadInput(`${options.source} has no spark-submit command and no Livy batch. ${remedy}`);
   }
   if (
@@ -71,7 +71,9 @@ export function importPipeline(input: string | string[], options: ImportOptions)
     jobs: Object.fromEntries(jobs),
   };
   const yaml = toYaml(definition);
-  check(yaml, options);
+  const fileExists = (path: string) => isFile(resolve(options.folders.output, path));
+  const causes = problemsOf(yaml, { file: options.source, fileExists }).slice(0, 5).join(' ');
+  if (causes) throw new BadInput(`${options.source} gives no valid pipeline. ${causes}`);
   return { definition, yaml, notes: draft.notes() };
 }
 
@@ -128,14 +130,4 @@ function toYaml(definition: object): string {
     },
   });
   return plain(document.toString({ lineWidth: 0, doubleQuotedAsJSON: true }));
-}
-
-function check(yaml: string, { source, folders }: ImportOptions): void {
-  try {
-    readDefinition(yaml, { file: source, fileExists: (path) => isFile(resolve(folders.output, path)) });
-  } catch (error) {
-    if (!(error instanceof DefinitionError)) throw error;
-    const causes = error.problems.slice(0, 5).map(({ message, remedy }) => `${message} ${remedy}`);
-    throw new BadInput(`${source} gives no valid pipeline. ${causes.join(' ')}`);
-  }
 }

@@ -1,8 +1,9 @@
-/** Makes a job of a submission. What a definition may hold is asked of its reader, never repeated here. */
-import { DefinitionError, FILE_LISTS, readDefinition } from '@flintwheel/pipeline';
+/** Makes a job of a submission. */
+import { FILE_LISTS } from '@flintwheel/pipeline';
 import { type Draft, type Field, FIELDS, hasMark, type Submission } from './draft';
 import { Passwords } from './passwords';
 import { type Folders, placePath } from './paths';
+import { problemWith } from './problems';
 import { Templates } from './templates';
 
 const MOVED_SECRET_PREFIX = 'spark.job.secret.';
@@ -21,15 +22,7 @@ function objectionTo(key: string, value: string): string | undefined {
     : undefined;
 }
 
-function accepts(fields: object): boolean {
-  try {
-    readDefinition(JSON.stringify({ name: 'p', jobs: { j: { file: '/j.py', ...fields } } }), { file: '' });
-    return true;
-  } catch (error) {
-    if (error instanceof DefinitionError) return false;
-    throw error;
-  }
-}
+const accepts = (fields: object) => problemWith(fields) === undefined;
 
 export class JobWriter {
   readonly templates: Templates;

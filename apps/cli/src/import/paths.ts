@@ -1,7 +1,7 @@
 /** spark-submit reads a path with no scheme from its own disk, where Livy looks on the cluster. */
-import { statSync } from 'node:fs';
 import { posix, relative, resolve } from 'node:path';
 import { withoutAlias } from '@flintwheel/pipeline';
+import { isFile } from '../definitions/files';
 import { type Draft, hasMark, type Submission } from './draft';
 
 export interface Folders {
@@ -9,14 +9,6 @@ export interface Folders {
   output: string;
   /** Where the imported file is. */
   input: string;
-}
-
-export function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }
 
 /** A relative path becomes a local one, which `apply` uploads, only if the file is there. */

@@ -120,7 +120,11 @@ class Script {
 
     if (name === 'read' || name === 'unset') for (const arg of args) this.variables.forget(arg);
     const isPattern = this.depth > 0 && command.end === ')';
-    if (name !== 'set' && !isPattern) this.noteOther(command, `The command "${name}" is left out.`);
+    if (name === 'set' || isPattern) return;
+    const note = `The command "${name}" is left out.`;
+    this.draft.note(line, note);
+    if (name.includes('spark-submit')) this.draft.missedSubmit ??= note;
+    this.noteHiddenSubmit(command);
   }
 
   private isSubmit(arg: string): boolean {
@@ -130,20 +134,14 @@ class Script {
     );
   }
 
-  private noteOther({ words, line }: Command, message?: string): void {
-    const hides = words
+  private noteHiddenSubmit({ words, line }: Command): void {
+    const texts = words
       .flat()
-      .some((piece) =>
-        /spark\d?-submit\s/.test(
-          piece.kind === 'command' ? piece.source : piece.kind === 'text' ? piece.text : '',
-        ),
-      );
-    if (message) this.draft.note(line, message);
-    if (hides)
-      this.draft.note(
-        line,
-        `The spark-submit inside quotes or $(…) in line ${line} is left out. Import it on its own.`,
-      );
+      .map((piece) => (piece.kind === 'command' ? piece.source : piece.kind === 'text' ? piece.text : ''));
+    if (!texts.some((text) => /spark\d?-submit\s/.test(text))) return;
+    const note = `The spark-submit inside quotes or $(…) in line ${line} is left out. Import it on its own.`;
+    this.draft.note(line, note);
+    this.draft.missedSubmit ??= note;
   }
 
   private assignAll(command: Command, exports: boolean): void {
@@ -155,7 +153,7 @@ class Script {
       const name = assignment?.name ?? unquotedText(word);
       if (exports && index > 0 && /^\w+$/.test(name)) this.exported.add(name);
     }
-    this.noteOther(command);
+    this.noteHiddenSubmit(command);
   }
 
   private submit(command: Command, leading: Word[], wrapper: string[], args: string[]): void {

@@ -10,8 +10,8 @@ import { Progress } from './progress';
 const POLL_MS = 250;
 const OUTAGE_LIMIT_MS = 600_000;
 
-export const waitOption = (): Option =>
-  new Option('-w, --wait', 'show progress until the run has ended or is blocked');
+export const waitOption = (until = 'the run has ended or is blocked'): Option =>
+  new Option('-w, --wait', `show progress until ${until}`);
 
 const isActive = ({ state }: RunSummary) => state === 'waiting' || state === 'running';
 
