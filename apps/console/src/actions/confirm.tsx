@@ -3,6 +3,7 @@ import { useMutation, useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, use } from 'react';
 import { useSession } from '../session/context';
 import { Notice } from '../ui/feedback';
+import { Facts } from '../ui/layout';
 import { Modal } from '../ui/modal';
 import { ActionContext, type Done } from './action';
 
@@ -57,15 +58,5 @@ export function Confirm({ title, verb, ready, perform, children }: ConfirmProps)
 
 /** What an action will touch: a line for each kind of thing. Those with nothing in them are left out. */
 export const Touches = ({ lines }: { lines: [string, ReactNode][] }) => (
-  <dl className="touches">
-    {lines.map(
-      ([name, what]) =>
-        what && (
-          <div key={name}>
-            <dt>{name}</dt>
-            <dd>{what}</dd>
-          </div>
-        ),
-    )}
-  </dl>
+  <Facts className="touches" facts={lines} />
 );

@@ -7,6 +7,7 @@ import {
   resolveJob,
   waiveChecks,
 } from '@flintwheel/api';
+import { Field } from '../ui/controls';
 import type { JobVerb } from './action';
 
 const OUTCOMES = {
@@ -58,15 +59,12 @@ interface ChoicesProps {
 export function JobChoices({ verb, choices, onChange }: ChoicesProps) {
   if (verb === 'waive') {
     return (
-      <label className="field">
-        Why may the data pass?
-        <input
-          required
-          maxLength={1000}
-          value={choices.reason ?? ''}
-          onChange={(event) => onChange({ reason: event.target.value })}
-        />
-      </label>
+      <Field
+        label="Why may the data pass?"
+        maxLength={1000}
+        value={choices.reason ?? ''}
+        onChange={(reason) => onChange({ reason })}
+      />
     );
   }
   if (verb !== 'resolve') return null;

@@ -1,6 +1,7 @@
 import { replayDeadLetter, setPool } from '@flintwheel/api';
 import { useState } from 'react';
 import { count, plain } from '../text';
+import { Field } from '../ui/controls';
 import type { ActionOf } from './action';
 import { Confirm, Touches } from './confirm';
 
@@ -42,17 +43,7 @@ export function ResizeDialog({ pool: { name, size: before, open, queued } }: Act
         return { text: `The pool ${name} has ${count(size, 'slot')}.` };
       }}
     >
-      <label className="field">
-        Slots
-        <input
-          type="number"
-          min={0}
-          max={100_000}
-          required
-          value={typed}
-          onChange={(event) => setTyped(event.target.value)}
-        />
-      </label>
+      <Field label="Slots" type="number" min={0} max={100_000} value={typed} onChange={setTyped} />
       <Touches
         lines={[
           ['Goes on', count(open, 'running attempt')],

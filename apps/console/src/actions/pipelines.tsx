@@ -2,7 +2,7 @@ import { cancelBackfill, getOutline, getPipeline, pausePipeline, planBackfill } 
 import { resumePipeline, startBackfill, startRepair } from '@flintwheel/api';
 import { PACE, useApi } from '../data';
 import { count, formatNumber, someOf } from '../text';
-import { Empty, Loaded, Notice, Prose } from '../ui/feedback';
+import { Empty, Loaded, Prose, Warnings } from '../ui/feedback';
 import { Partition } from '../ui/marks';
 import type { ActionOf } from './action';
 import { Confirm, Touches } from './confirm';
@@ -139,9 +139,7 @@ export function BackfillDialog({ request }: ActionOf<'backfill'>) {
                   ],
                 ]}
               />
-              {warnings.map((warning) => (
-                <Notice key={warning} tone="blocked" text={warning} />
-              ))}
+              <Warnings texts={warnings} />
             </>
           );
         }}

@@ -122,18 +122,12 @@ export function AttentionPage() {
   return (
     <>
       <PageHeading title="Needs attention">
-        <SearchBox
-          label="Pipeline or owner"
-          value={query.search}
-          onChange={(search) => address.set({ search })}
-        />
+        <SearchBox label="Pipeline or owner" {...address.text('search')} />
         <Select
           label="Failed"
-          value={query.failedWithinHours}
-          options={HOURS}
+          {...address.choice('hours', HOURS)}
           none="at any time"
           describe={(hours) => `in the last ${hours > 24 ? count(hours / 24, 'day') : count(hours, 'hour')}`}
-          onChange={(hours) => address.set({ hours })}
         />
       </PageHeading>
       {held && <Notice tone="failed" text={held} />}

@@ -8,7 +8,7 @@ import { Select } from '../ui/controls';
 import { Empty, Loaded } from '../ui/feedback';
 import type { Box } from '../ui/graph';
 import { useAddress } from '../ui/hooks';
-import { Card, PageHeading, Table } from '../ui/layout';
+import { Card, List, PageHeading } from '../ui/layout';
 import { LazyGraph } from '../ui/lazy-graph';
 import { Ago, Partition } from '../ui/marks';
 import { neighbourhood } from '../ui/neighbours';
@@ -87,12 +87,9 @@ export function InputsPage() {
   const { pipelines, query } = usePipelines();
   const stale = useApi(listStale, { query: { pipeline, limit: 200 } }, { pace: LISTS_EVERY_MS });
   const awaited = useApi(listAwaited, { query: { pipeline, limit: 20 } }, { pace: LISTS_EVERY_MS });
-  const outOf = (shown: number, total: number) =>
-    total > shown && (
-      <p className="card-foot muted">
-        The first {shown} of {formatNumber(total)}. Choose a pipeline to see its own.
-      </p>
-    );
+  const outOf = ({ items, total }: { items: unknown[]; total: number }) =>
+    total > items.length &&
+    `The first ${items.length} of ${formatNumber(total)}. Choose a pipeline to see its own.`;
 
   return (
     <>
@@ -102,10 +99,9 @@ export function InputsPage() {
       >
         <Select
           label="Pipeline"
-          value={pipeline}
           options={pipelines.map(({ name }) => name)}
           none="all"
-          onChange={(name) => address.set({ pipeline: name })}
+          {...address.text('pipeline')}
         />
       </PageHeading>
       <Loaded query={query} what="the pipelines">
@@ -121,74 +117,53 @@ export function InputsPage() {
           />
         }
       >
-        <Loaded query={stale} what="what is stale">
-          {({ items, total }) =>
-            total === 0 ? (
-              <Empty title="Nothing is stale" text="Re-run an input, and whatever read it will show here." />
-            ) : (
-              <>
-                <Table
-                  label="Stale partitions"
-                  rows={items}
-                  first={15}
-                  keyOf={({ staleRunId }) => staleRunId}
-                  columns={[
-                    ['#', (item) => items.indexOf(item) + 1, 'number'],
-                    ['Partition', (item) => <Partition {...item} runId={item.staleRunId} />],
-                    ['Because', (item) => <StaleBecause {...item} />, 'wide'],
-                    [
-                      'A repair',
-                      ({ activeRunId }) =>
-                        activeRunId ? (
-                          <Link to={runPath(activeRunId)}>leaves it to its active run</Link>
-                        ) : (
-                          'runs it again'
-                        ),
-                    ],
-                  ]}
-                />
-                {outOf(items.length, total)}
-              </>
-            )
-          }
-        </Loaded>
+        <List
+          query={stale}
+          what="what is stale"
+          label="Stale partitions"
+          empty={['Nothing is stale', 'Re-run an input, and whatever read it will show here.']}
+          foot={stale.data && outOf(stale.data)}
+          first={15}
+          keyOf={({ staleRunId }) => staleRunId}
+          columns={[
+            ['#', (item) => (stale.data?.items.indexOf(item) ?? 0) + 1, 'number'],
+            ['Partition', (item) => <Partition {...item} runId={item.staleRunId} />],
+            ['Because', (item) => <StaleBecause {...item} />, 'wide'],
+            [
+              'A repair',
+              ({ activeRunId }) =>
+                activeRunId ? (
+                  <Link to={runPath(activeRunId)}>leaves it to its active run</Link>
+                ) : (
+                  'runs it again'
+                ),
+            ],
+          ]}
+        />
       </Card>
       <Card title="No run yet, for lack of an input">
-        <Loaded query={awaited} what="what waits">
-          {({ items, total }) =>
-            total === 0 ? (
-              <Empty
-                title="Nothing lacks an input"
-                text="A partition shows here while it has only some of its inputs."
-              />
-            ) : (
-              <>
-                <Table
-                  label="Partitions that lack an input"
-                  rows={items}
-                  keyOf={(item) => JSON.stringify([item.pipeline, item.params])}
-                  columns={[
-                    ['Partition', (item) => <Partition {...item} />],
-                    [
-                      'Lacks',
-                      ({ lacks: [lack], lackCount }) => (
-                        <>
-                          {lack && <Partition {...lack} />}{' '}
-                          {lackCount > 1 && (
-                            <span className="muted">and {formatNumber(lackCount - 1)} more</span>
-                          )}
-                        </>
-                      ),
-                      'wide',
-                    ],
-                    ['Since', ({ since }) => <Ago at={since} />],
-                  ]}
-                />
-                {outOf(items.length, total)}
-              </>
-            )
-          }
-        </Loaded>
+        <List
+          query={awaited}
+          what="what waits"
+          label="Partitions that lack an input"
+          empty={['Nothing lacks an input', 'A partition shows here while it has only some of its inputs.']}
+          foot={awaited.data && outOf(awaited.data)}
+          keyOf={(item) => JSON.stringify([item.pipeline, item.params])}
+          columns={[
+            ['Partition', (item) => <Partition {...item} />],
+            [
+              'Lacks',
+              ({ lacks: [lack], lackCount }) => (
+                <>
+                  {lack && <Partition {...lack} />}{' '}
+                  {lackCount > 1 && <span className="muted">and {formatNumber(lackCount - 1)} more</span>}
+                </>
+              ),
+              'wide',
+            ],
+            ['Since', ({ since }) => <Ago at={since} />],
+          ]}
+        />
       </Card>
     </>
   );

@@ -2,7 +2,7 @@ import { Link } from 'react-router';
 import { pipelinePath } from '../paths';
 import { count, formatNumber, plain } from '../text';
 import { SearchBox, Select } from '../ui/controls';
-import { Empty, Loaded } from '../ui/feedback';
+import { Loaded } from '../ui/feedback';
 import { useAddress } from '../ui/hooks';
 import { PageHeading, Table } from '../ui/layout';
 import { Ago, Recent, State } from '../ui/marks';
@@ -44,59 +44,45 @@ export function PipelinesPage() {
         title="Pipelines"
         about={pipelines.length > 0 && `${count(shown.length, 'pipeline')}, those in trouble first`}
       >
-        <SearchBox
-          label="Pipeline or owner"
-          value={search}
-          onChange={(value) => address.set({ search: value })}
-        />
-        <Select
-          label="Show"
-          value={view}
-          options={VIEW_NAMES}
-          none="all"
-          onChange={(show) => address.set({ show })}
-        />
+        <SearchBox label="Pipeline or owner" {...address.text('search')} />
+        <Select label="Show" none="all" {...address.choice('show', VIEW_NAMES)} />
       </PageHeading>
       <Loaded query={query} what="the pipelines">
         {() => (
           <div className="card">
-            {pipelines.length === 0 ? (
-              <Empty
-                title="No pipeline yet"
-                text="Store one with `flintwheel apply FILE`, and it will show here."
-              />
-            ) : shown.length === 0 ? (
-              <Empty title="No pipeline matches" text="Try fewer letters, or show all." />
-            ) : (
-              <Table
-                label="Pipelines"
-                rows={shown}
-                keyOf={({ name }) => name}
-                columns={[
-                  [
-                    'Pipeline',
-                    ({ name }) => (
-                      <Link className="name" to={pipelinePath(name)}>
-                        {name}
-                      </Link>
+            <Table
+              label="Pipelines"
+              rows={shown}
+              empty={
+                pipelines.length === 0
+                  ? ['No pipeline yet', 'Store one with `flintwheel apply FILE`, and it will show here.']
+                  : ['No pipeline matches', 'Try fewer letters, or show all.']
+              }
+              keyOf={({ name }) => name}
+              columns={[
+                [
+                  'Pipeline',
+                  ({ name }) => (
+                    <Link className="name" to={pipelinePath(name)}>
+                      {name}
+                    </Link>
+                  ),
+                ],
+                ['Partitions now', (pipeline) => <Now {...pipeline} />, 'wide'],
+                ['Last runs', ({ activity }) => <Recent states={activity?.recent ?? []} noun="run" />],
+                ['Last made', ({ activity }) => <Ago at={activity?.lastRunAt ?? null} />],
+                [
+                  'Next',
+                  ({ activity, schedule, inputs }) =>
+                    schedule ? (
+                      <Ago at={activity?.nextTickAt ?? null} />
+                    ) : (
+                      <span className="muted">{inputs.length > 0 ? 'by inputs' : 'on request'}</span>
                     ),
-                  ],
-                  ['Partitions now', (pipeline) => <Now {...pipeline} />, 'wide'],
-                  ['Last runs', ({ activity }) => <Recent states={activity?.recent ?? []} noun="run" />],
-                  ['Last made', ({ activity }) => <Ago at={activity?.lastRunAt ?? null} />],
-                  [
-                    'Next',
-                    ({ activity, schedule, inputs }) =>
-                      schedule ? (
-                        <Ago at={activity?.nextTickAt ?? null} />
-                      ) : (
-                        <span className="muted">{inputs.length > 0 ? 'by inputs' : 'on request'}</span>
-                      ),
-                  ],
-                  ['Owner', ({ owner }) => <span className="muted clipped">{plain(owner ?? '')}</span>],
-                ]}
-              />
-            )}
+                ],
+                ['Owner', ({ owner }) => <span className="muted clipped">{plain(owner ?? '')}</span>],
+              ]}
+            />
           </div>
         )}
       </Loaded>

@@ -4,7 +4,7 @@ import { PACE, useApi } from '../data';
 import { pipelinePath, runPath } from '../paths';
 import { sentence } from '../text';
 import { SearchBox } from '../ui/controls';
-import { Empty, Loaded } from '../ui/feedback';
+import { Loaded } from '../ui/feedback';
 import { useAddress } from '../ui/hooks';
 import { PageHeading, Table } from '../ui/layout';
 import { Ago, Recent } from '../ui/marks';
@@ -22,7 +22,7 @@ export function QualityPage() {
         title="Quality"
         about="The pipelines that have checks, the most troubled first. Open one for each rule's history."
       >
-        <SearchBox label="Pipeline" value={search} onChange={(value) => address.set({ search: value })} />
+        <SearchBox label="Pipeline" {...address.text('search')} />
       </PageHeading>
       <Loaded query={quality} what="the verdicts">
         {({ items }) => {
@@ -31,47 +31,42 @@ export function QualityPage() {
             .sort((a, b) => concernOf(b.recent) - concernOf(a.recent));
           return (
             <div className="card">
-              {rows.length === 0 ? (
-                <Empty
-                  title="No pipeline with checks"
-                  text={
-                    search ? 'Try fewer letters.' : 'Add `checks` to a job, and its verdicts will show here.'
-                  }
-                />
-              ) : (
-                <Table
-                  label="Pipelines with checks"
-                  rows={rows}
-                  keyOf={({ name }) => name}
-                  columns={[
-                    [
-                      'Pipeline',
-                      ({ name }) => (
-                        <Link className="name" to={pipelinePath(name, 'quality')}>
-                          {name}
+              <Table
+                label="Pipelines with checks"
+                rows={rows}
+                empty={[
+                  'No pipeline with checks',
+                  search ? 'Try fewer letters.' : 'Add `checks` to a job, and its verdicts will show here.',
+                ]}
+                keyOf={({ name }) => name}
+                columns={[
+                  [
+                    'Pipeline',
+                    ({ name }) => (
+                      <Link className="name" to={pipelinePath(name, 'quality')}>
+                        {name}
+                      </Link>
+                    ),
+                  ],
+                  ['Rules', ({ rules }) => rules, 'number'],
+                  ['Last verdicts', ({ recent }) => <Recent states={recent} noun="verdict" />],
+                  [
+                    'Worth a look',
+                    ({ notable }) =>
+                      notable && (
+                        <Link
+                          className="reason muted"
+                          to={runPath(notable.runId)}
+                          title={sentence(notable.summary)}
+                        >
+                          {sentence(notable.summary)}
                         </Link>
                       ),
-                    ],
-                    ['Rules', ({ rules }) => rules, 'number'],
-                    ['Last verdicts', ({ recent }) => <Recent states={recent} noun="verdict" />],
-                    [
-                      'Worth a look',
-                      ({ notable }) =>
-                        notable && (
-                          <Link
-                            className="reason muted"
-                            to={runPath(notable.runId)}
-                            title={sentence(notable.summary)}
-                          >
-                            {sentence(notable.summary)}
-                          </Link>
-                        ),
-                      'wide',
-                    ],
-                    ['When', ({ notable }) => <Ago at={notable?.at ?? null} />],
-                  ]}
-                />
-              )}
+                    'wide',
+                  ],
+                  ['When', ({ notable }) => <Ago at={notable?.at ?? null} />],
+                ]}
+              />
             </div>
           );
         }}

@@ -1,11 +1,9 @@
 import { listRuns, RUN_STATES } from '@flintwheel/api';
-import { Link } from 'react-router';
 import { useApi } from '../data';
 import { sentence } from '../text';
 import { Select } from '../ui/controls';
-import { Empty, Loaded } from '../ui/feedback';
 import { useAddress } from '../ui/hooks';
-import { Card, Table } from '../ui/layout';
+import { Card, List, Pager } from '../ui/layout';
 import { Ago, Partition, State, Took } from '../ui/marks';
 
 export function RunList({ pipeline, limit = 50 }: { pipeline?: string; limit?: number }) {
@@ -16,14 +14,12 @@ export function RunList({ pipeline, limit = 50 }: { pipeline?: string; limit?: n
     address.get('backfill'),
   ];
   const runs = useApi(listRuns, { query: { pipeline, state, after, backfill, limit } }, { keep: true });
-  const next = runs.data?.next;
   return (
     <Card
       title={backfill ? 'Runs of one backfill' : 'Runs, newest first'}
       tools={
         <>
-          {after && <Link to={address.to({ after: null })}>Newest</Link>}
-          {next && <Link to={address.to({ after: next })}>Older</Link>}
+          <Pager next={runs.data?.next} />
           <Select
             label="State"
             value={state}
@@ -34,43 +30,32 @@ export function RunList({ pipeline, limit = 50 }: { pipeline?: string; limit?: n
         </>
       }
     >
-      <Loaded query={runs} what="the runs">
-        {({ items }) =>
-          items.length === 0 ? (
-            <Empty
-              title="No run"
-              text={
-                state ? 'Choose another state.' : 'Start one from its pipeline, or with `flintwheel run`.'
-              }
-            />
-          ) : (
-            <Table
-              label="Runs"
-              rows={items}
-              keyOf={({ id }) => id}
-              columns={[
-                ['State', (run) => <State state={run.state} />],
-                [
-                  'Partition',
-                  (run) => <Partition pipeline={run.pipeline} params={run.params} runId={run.id} />,
-                ],
-                [
-                  'Reason',
-                  ({ reason }) => (
-                    <span className="reason" title={sentence(reason ?? '')}>
-                      {sentence(reason ?? '')}
-                    </span>
-                  ),
-                  'wide',
-                ],
-                ['By', ({ trigger }) => trigger],
-                ['Made', ({ createdAt }) => <Ago at={createdAt} />],
-                ['Took', (run) => <Took from={run.startedAt} to={run.endedAt} />, 'number'],
-              ]}
-            />
-          )
-        }
-      </Loaded>
+      <List
+        query={runs}
+        what="the runs"
+        label="Runs"
+        empty={[
+          'No run',
+          state ? 'Choose another state.' : 'Start one from its pipeline, or with `flintwheel run`.',
+        ]}
+        keyOf={({ id }) => id}
+        columns={[
+          ['State', (run) => <State state={run.state} />],
+          ['Partition', (run) => <Partition pipeline={run.pipeline} params={run.params} runId={run.id} />],
+          [
+            'Reason',
+            ({ reason }) => (
+              <span className="reason" title={sentence(reason ?? '')}>
+                {sentence(reason ?? '')}
+              </span>
+            ),
+            'wide',
+          ],
+          ['By', ({ trigger }) => trigger],
+          ['Made', ({ createdAt }) => <Ago at={createdAt} />],
+          ['Took', (run) => <Took from={run.startedAt} to={run.endedAt} />, 'number'],
+        ]}
+      />
     </Card>
   );
 }

@@ -4,7 +4,7 @@ import { useApi } from '../data';
 import { runPath } from '../paths';
 import { formatNumber, plain, shortId } from '../text';
 import { SearchBox } from '../ui/controls';
-import { Empty, Loaded, Prose } from '../ui/feedback';
+import { Loaded, Prose } from '../ui/feedback';
 import { useAddress } from '../ui/hooks';
 import { Card, PageHeading, Table } from '../ui/layout';
 import { Ago, State } from '../ui/marks';
@@ -59,98 +59,84 @@ function Kept({ sessions, sessionCount, contexts, jars, search }: KeptView & { s
           sessionCount > sessions.length && `the newest ${sessions.length} of ${formatNumber(sessionCount)}`
         }
       >
-        {found.length === 0 ? (
-          <Empty
-            title={search ? 'No session matches' : 'No session is live'}
-            text="A job has one while it holds a Hive transaction, and `flintwheel sql` opens one."
-          />
-        ) : (
-          <>
-            <Table
-              label="Sessions"
-              rows={found}
-              first={20}
-              keyOf={({ handle }) => handle}
-              columns={[
-                ['Session', ({ handle }) => <Id id={handle} />],
-                ['Owner', (session) => <Owner {...session} />],
-                ['Transactions', ({ holdings }) => <Holdings holdings={holdings} kind="txn" />],
-                ['Locks', ({ holdings }) => <Holdings holdings={holdings} kind="lock" />],
-                ['Context', ({ contextId }) => <Id id={contextId} />],
-                ['Cluster', placeOf],
-                ['Opened', ({ openedAt }) => <Ago at={openedAt} />],
-              ]}
-            />
-            <p className="card-foot muted">
-              <Prose text="`flintwheel sessions` also asks the keeper for each last heartbeat, and the metastore who blocks whom." />
-            </p>
-          </>
-        )}
+        <Table
+          label="Sessions"
+          rows={found}
+          empty={[
+            search ? 'No session matches' : 'No session is live',
+            'A job has one while it holds a Hive transaction, and `flintwheel sql` opens one.',
+          ]}
+          foot={
+            <Prose text="`flintwheel sessions` also asks the keeper for each last heartbeat, and the metastore who blocks whom." />
+          }
+          first={20}
+          keyOf={({ handle }) => handle}
+          columns={[
+            ['Session', ({ handle }) => <Id id={handle} />],
+            ['Owner', (session) => <Owner {...session} />],
+            ['Transactions', ({ holdings }) => <Holdings holdings={holdings} kind="txn" />],
+            ['Locks', ({ holdings }) => <Holdings holdings={holdings} kind="lock" />],
+            ['Context', ({ contextId }) => <Id id={contextId} />],
+            ['Cluster', placeOf],
+            ['Opened', ({ openedAt }) => <Ago at={openedAt} />],
+          ]}
+        />
       </Card>
       <Card title="Contexts">
-        {contexts.length === 0 ? (
-          <Empty title="No context is warm" text="The next SQL job, check or `flintwheel sql` starts one." />
-        ) : (
-          <Table
-            label="Contexts"
-            rows={contexts}
-            first={20}
-            keyOf={({ id }) => id}
-            columns={[
-              ['Context', ({ id }) => <Id id={id} />],
-              ['State', ({ state }) => <State state={state} />],
-              [
-                'Cluster',
-                (context) => placeOf(context) + (context.queue ? `, queue ${plain(context.queue)}` : ''),
-              ],
-              ['Application', ({ appId }) => appId && <code>{plain(appId)}</code>],
-              ['Sessions', ({ seats }) => seats, 'number'],
-              ['Jars', (context) => context.jars.length, 'number'],
-              ['Reason', ({ reason }) => plain(reason ?? ''), 'wide'],
-              ['Asked for', ({ requestedAt }) => <Ago at={requestedAt} />],
-            ]}
-          />
-        )}
+        <Table
+          label="Contexts"
+          rows={contexts}
+          empty={['No context is warm', 'The next SQL job, check or `flintwheel sql` starts one.']}
+          first={20}
+          keyOf={({ id }) => id}
+          columns={[
+            ['Context', ({ id }) => <Id id={id} />],
+            ['State', ({ state }) => <State state={state} />],
+            [
+              'Cluster',
+              (context) => placeOf(context) + (context.queue ? `, queue ${plain(context.queue)}` : ''),
+            ],
+            ['Application', ({ appId }) => appId && <code>{plain(appId)}</code>],
+            ['Sessions', ({ seats }) => seats, 'number'],
+            ['Jars', (context) => context.jars.length, 'number'],
+            ['Reason', ({ reason }) => plain(reason ?? ''), 'wide'],
+            ['Asked for', ({ requestedAt }) => <Ago at={requestedAt} />],
+          ]}
+        />
       </Card>
       <Card title="Jars in the store">
-        {jars.length === 0 ? (
-          <Empty
-            title="No jar is stored"
-            text="`ADD JAR` in a session copies one here, until no context needs it."
-          />
-        ) : (
-          <Table
-            label="Jars"
-            rows={jars}
-            first={20}
-            keyOf={(jar) => `${jar.hash} ${placeOf(jar)}`}
-            columns={[
-              ['Hash', ({ hash }) => <code title={`${hash}.jar`}>{hash.slice(0, HASH_LENGTH)}</code>],
-              ['Cluster', placeOf],
-              [
-                'Loaded in',
-                (jar) => {
-                  const users = contexts.filter(
-                    (context) =>
-                      placeOf(context) === placeOf(jar) &&
-                      context.state !== 'ended' &&
-                      context.jars.includes(jar.hash),
-                  );
-                  if (users.length === 0) return jar.deleting ? 'no context; being deleted' : 'no context';
-                  return (
-                    <span className="states">
-                      {users.map(({ id }) => (
-                        <Id key={id} id={id} />
-                      ))}
-                    </span>
-                  );
-                },
-                'wide',
-              ],
-              ['Last needed', ({ neededAt }) => <Ago at={neededAt} />],
-            ]}
-          />
-        )}
+        <Table
+          label="Jars"
+          rows={jars}
+          empty={['No jar is stored', '`ADD JAR` in a session copies one here, until no context needs it.']}
+          first={20}
+          keyOf={(jar) => `${jar.hash} ${placeOf(jar)}`}
+          columns={[
+            ['Hash', ({ hash }) => <code title={`${hash}.jar`}>{hash.slice(0, HASH_LENGTH)}</code>],
+            ['Cluster', placeOf],
+            [
+              'Loaded in',
+              (jar) => {
+                const users = contexts.filter(
+                  (context) =>
+                    placeOf(context) === placeOf(jar) &&
+                    context.state !== 'ended' &&
+                    context.jars.includes(jar.hash),
+                );
+                if (users.length === 0) return jar.deleting ? 'no context; being deleted' : 'no context';
+                return (
+                  <span className="states">
+                    {users.map(({ id }) => (
+                      <Id key={id} id={id} />
+                    ))}
+                  </span>
+                );
+              },
+              'wide',
+            ],
+            ['Last needed', ({ neededAt }) => <Ago at={neededAt} />],
+          ]}
+        />
       </Card>
     </>
   );
@@ -163,11 +149,7 @@ export function SessionsPage() {
   return (
     <>
       <PageHeading title="Sessions" about="What the keeper keeps alive in Hive and in Spark.">
-        <SearchBox
-          label="Transaction, handle or job"
-          value={search}
-          onChange={(value) => address.set({ search: value })}
-        />
+        <SearchBox label="Transaction, handle or job" {...address.text('search')} />
       </PageHeading>
       <Loaded query={kept} what="the sessions">
         {(view) => <Kept {...view} search={search?.trim() ?? ''} />}

@@ -1,12 +1,11 @@
 import { getSystem, listDeadLetters, listPools, type SystemView } from '@flintwheel/api';
 import { formatDuration } from '@flintwheel/duration';
-import { Link } from 'react-router';
 import { ActionButton } from '../actions/buttons';
 import { useApi } from '../data';
 import { formatNumber, plain } from '../text';
-import { Empty, Loaded, Notice } from '../ui/feedback';
+import { Loaded, Warnings } from '../ui/feedback';
 import { useAddress } from '../ui/hooks';
-import { Card, Facts, PageHeading, Table } from '../ui/layout';
+import { Card, Facts, List, PageHeading, Pager, Table } from '../ui/layout';
 import { Ago, State } from '../ui/marks';
 
 function Services({ services }: Pick<SystemView, 'services'>) {
@@ -96,92 +95,67 @@ function Pools() {
   const pools = useApi(listPools, {});
   return (
     <Card title="Pools">
-      <Loaded query={pools} what="the pools">
-        {({ items }) =>
-          items.length === 0 ? (
-            <Empty title="No pool yet" text="Applying a pipeline makes its pools." />
-          ) : (
-            <Table
-              label="Pools"
-              rows={items}
-              first={10}
-              keyOf={({ name }) => name}
-              columns={[
-                ['Pool', ({ name }) => <span className="name">{name}</span>],
-                [
-                  'In use',
-                  ({ name, open, size }) => (
-                    <progress
-                      aria-label={`Slots of ${name} in use`}
-                      value={size === 0 ? 1 : open}
-                      max={size || 1}
-                    />
-                  ),
-                  'wide',
-                ],
-                ['Slots', ({ open, size }) => `${formatNumber(open)} of ${formatNumber(size)}`, 'number'],
-                ['Queued', ({ queued }) => formatNumber(queued), 'number'],
-                ['Actions', (pool) => <ActionButton action={{ kind: 'resize', pool }} />, 'actions'],
-              ]}
-            />
-          )
-        }
-      </Loaded>
+      <List
+        query={pools}
+        what="the pools"
+        label="Pools"
+        empty={['No pool yet', 'Applying a pipeline makes its pools.']}
+        first={10}
+        keyOf={({ name }) => name}
+        columns={[
+          ['Pool', ({ name }) => <span className="name">{name}</span>],
+          [
+            'In use',
+            ({ name, open, size }) => (
+              <progress
+                aria-label={`Slots of ${name} in use`}
+                value={size === 0 ? 1 : open}
+                max={size || 1}
+              />
+            ),
+            'wide',
+          ],
+          ['Slots', ({ open, size }) => `${formatNumber(open)} of ${formatNumber(size)}`, 'number'],
+          ['Queued', ({ queued }) => formatNumber(queued), 'number'],
+          ['Actions', (pool) => <ActionButton action={{ kind: 'resize', pool }} />, 'actions'],
+        ]}
+      />
     </Card>
   );
 }
 
 function DeadLetters() {
-  const address = useAddress();
-  const after = address.get('after');
+  const after = useAddress().get('after');
   const letters = useApi(listDeadLetters, { query: { after, limit: 20 } });
-  const next = letters.data?.next;
   return (
-    <Card
-      title="Dead letters"
-      tools={
-        <>
-          {after && <Link to={address.to({ after: null })}>Newest</Link>}
-          {next && <Link to={address.to({ after: next })}>Older</Link>}
-        </>
-      }
-    >
-      <Loaded query={letters} what="the dead letters">
-        {({ items }) =>
-          items.length === 0 ? (
-            <Empty
-              title="No dead letter"
-              text="A message that can never be handled will show here, to be replayed."
-            />
-          ) : (
-            <Table
-              label="Dead letters"
-              rows={items}
-              keyOf={({ id }) => id}
-              columns={[
-                ['#', ({ id }) => id, 'number'],
-                ['State', ({ state }) => <State state={state} />],
-                ['Consumer', ({ consumer }) => <span className="clipped">{consumer}</span>],
-                [
-                  'Why, and the message',
-                  ({ reason, preview }) => (
-                    <>
-                      {plain(reason)} <code className="reason">{plain(preview)}</code>
-                    </>
-                  ),
-                  'wide',
-                ],
-                ['Came', ({ createdAt }) => <Ago at={createdAt} />],
-                [
-                  'Actions',
-                  (letter) => letter.state === 'dead' && <ActionButton action={{ kind: 'replay', letter }} />,
-                  'actions',
-                ],
-              ]}
-            />
-          )
-        }
-      </Loaded>
+    <Card title="Dead letters" tools={<Pager next={letters.data?.next} />}>
+      <List
+        query={letters}
+        what="the dead letters"
+        label="Dead letters"
+        empty={['No dead letter', 'A message that can never be handled will show here, to be replayed.']}
+        keyOf={({ id }) => id}
+        columns={[
+          ['#', ({ id }) => id, 'number'],
+          ['State', ({ state }) => <State state={state} />],
+          ['Consumer', ({ consumer }) => <span className="clipped">{consumer}</span>],
+          [
+            'Why, and the message',
+            ({ reason, preview }) => (
+              <>
+                {plain(reason)} <code className="reason">{plain(preview)}</code>
+              </>
+            ),
+            'wide',
+          ],
+          ['Came', ({ createdAt }) => <Ago at={createdAt} />],
+          [
+            'Actions',
+            (letter) => letter.state === 'dead' && <ActionButton action={{ kind: 'replay', letter }} />,
+            'actions',
+          ],
+        ]}
+      />
     </Card>
   );
 }
@@ -194,9 +168,7 @@ export function SystemPage() {
       <Loaded query={system} what="the services">
         {(view) => (
           <>
-            {view.problems.map((problem) => (
-              <Notice key={problem} tone="blocked" text={problem} />
-            ))}
+            <Warnings texts={view.problems} />
             {/* The last answer would show a server as well that has failed since. */}
             {!system.error && <Services services={view.services} />}
             <div className="pair">

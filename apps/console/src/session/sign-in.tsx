@@ -1,5 +1,6 @@
 import { type SubmitEvent, useState } from 'react';
 import logo from '../logo.svg';
+import { Check, Field } from '../ui/controls';
 import { Notice, Prose } from '../ui/feedback';
 import { signIn } from './token';
 
@@ -31,21 +32,8 @@ export function SignIn({ problem }: { problem?: string }) {
           <Prose text="Open the link that `flintwheel dev` printed, or paste a token. An admin makes one with `flintwheel tokens create`." />
         </p>
         {trouble && <Notice tone="failed" text={trouble} />}
-        <label className="field">
-          Token
-          <input
-            type="password"
-            autoComplete="off"
-            autoFocus
-            required
-            value={typed}
-            onChange={(event) => setTyped(event.target.value)}
-          />
-        </label>
-        <label className="choice">
-          <input type="checkbox" checked={stay} onChange={(event) => setStay(event.target.checked)} />
-          Stay signed in on this device
-        </label>
+        <Field label="Token" type="password" autoComplete="off" autoFocus value={typed} onChange={setTyped} />
+        <Check label="Stay signed in on this device" checked={stay} onChange={setStay} />
         <button className="button primary">Sign in</button>
       </form>
     </main>

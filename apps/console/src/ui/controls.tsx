@@ -1,4 +1,4 @@
-import { useState } from 'react';
+import { type ComponentProps, useState } from 'react';
 import { plain } from '../text';
 
 interface SelectProps<Value> {
@@ -52,6 +52,19 @@ export const SearchBox = ({ label, value = '', onChange, onEnter }: SearchProps)
     onChange={(event) => onChange(event.target.value || undefined)}
     onKeyDown={(event) => event.key === 'Enter' && onEnter?.(event.shiftKey)}
   />
+);
+
+type FieldProps = Omit<ComponentProps<'input'>, 'onChange'> & {
+  label: string;
+  onChange: (text: string) => void;
+};
+
+/** A value that a form cannot do without. */
+export const Field = ({ label, onChange, ...input }: FieldProps) => (
+  <label className="field">
+    {label}
+    <input required {...input} onChange={(event) => onChange(event.target.value)} />
+  </label>
 );
 
 /** For text that means nothing while half typed, such as a date. It counts on Enter, or on leaving. */

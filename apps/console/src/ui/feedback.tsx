@@ -21,6 +21,9 @@ export const Notice = ({ tone, text, children }: { tone: string; text: string; c
   </div>
 );
 
+export const Warnings = ({ texts }: { texts: string[] }) =>
+  texts.map((text) => <Notice key={text} tone="blocked" text={text} />);
+
 export const Empty = ({ title, text, children }: { title: string; text: string; children?: ReactNode }) => (
   <div className="empty">
     <strong>{title}</strong>
@@ -43,7 +46,7 @@ export const Loading = ({ what }: { what: string }) => (
 const mayPass = (error: Error) =>
   !(error instanceof ApiError) || error.passing || error.problem?.status === 500;
 
-interface LoadedProps<Data> {
+export interface LoadedProps<Data> {
   query: UseQueryResult<Data>;
   what: string;
   children: (data: Data) => ReactNode;

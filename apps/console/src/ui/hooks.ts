@@ -8,13 +8,27 @@ export function useAddress() {
   const { pathname } = useLocation();
   const navigate = useNavigate();
   const to = (changes: Search) => pathname + searchOf(changes, search);
+  const get = (name: string) => search.get(name) ?? undefined;
+  const set = (changes: Search) => void navigate(to(changes), { replace: true });
+  const oneOf = <Value extends string | number>(name: string, values: readonly Value[]) =>
+    values.find((value) => String(value) === search.get(name));
   return {
     search,
     to,
-    get: (name: string) => search.get(name) ?? undefined,
-    oneOf: <Value extends string | number>(name: string, values: readonly Value[]) =>
-      values.find((value) => String(value) === search.get(name)),
-    set: (changes: Search) => void navigate(to(changes), { replace: true }),
+    get,
+    set,
+    oneOf,
+    /** The props of a control that shows and changes one setting. */
+    text: (name: string) => ({ value: get(name), onChange: (value?: string) => set({ [name]: value }) }),
+    choice: <Value extends string | number>(name: string, options: readonly Value[], usual?: Value) => ({
+      options,
+      value: oneOf(name, options) ?? usual,
+      onChange: (value?: Value) => set({ [name]: value }),
+    }),
+    flag: (name: string) => ({
+      checked: search.has(name),
+      onChange: (isOn: boolean) => set({ [name]: isOn ? 1 : null }),
+    }),
   };
 }
 

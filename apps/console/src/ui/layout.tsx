@@ -1,5 +1,8 @@
 import { type ReactNode, useId, useState } from 'react';
+import { Link } from 'react-router';
 import { formatNumber } from '../text';
+import { Empty, Loaded, type LoadedProps } from './feedback';
+import { useAddress } from './hooks';
 
 interface HeadingProps {
   title: string;
@@ -41,21 +44,26 @@ export function Card({
   );
 }
 
-export function Facts({ facts }: { facts: [string, ReactNode][] }) {
-  return (
-    <dl className="facts">
-      {facts.map(
-        ([name, value]) =>
-          value && (
-            <div key={name}>
-              <dt>{name}</dt>
-              <dd>{value}</dd>
-            </div>
-          ),
-      )}
-    </dl>
-  );
-}
+/** Those with no value are left out. */
+export const Facts = ({
+  facts,
+  className = 'facts',
+}: {
+  facts: [string, ReactNode][];
+  className?: string;
+}) => (
+  <dl className={className}>
+    {facts.map(
+      ([name, value]) =>
+        value && (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ),
+    )}
+  </dl>
+);
 
 export type Column<Row> = [
   heading: string,
@@ -70,9 +78,44 @@ interface TableProps<Row> {
   columns: Column<Row>[];
   /** More rows than this are shown on demand. */
   first?: number;
+  /** What stands in place of a table with no rows. */
+  empty?: [title: string, text: string];
+  /** A line below the rows. */
+  foot?: ReactNode;
 }
 
-export function Table<Row>({ label, rows, keyOf, columns, first = 100 }: TableProps<Row>) {
+export function Table<Row>({ empty, foot, ...props }: TableProps<Row>) {
+  if (empty && props.rows.length === 0) return <Empty title={empty[0]} text={empty[1]} />;
+  return (
+    <>
+      <Rows {...props} />
+      {foot && <p className="card-foot muted">{foot}</p>}
+    </>
+  );
+}
+
+type ListProps<Row> = Omit<TableProps<Row>, 'rows'> & Omit<LoadedProps<{ items: Row[] }>, 'children'>;
+
+/** A table of what a query lists. */
+export function List<Row>({ query, what, ...props }: ListProps<Row>) {
+  return (
+    <Loaded query={query} what={what}>
+      {({ items }) => <Table rows={items} {...props} />}
+    </Loaded>
+  );
+}
+
+export function Pager({ next }: { next: string | null | undefined }) {
+  const address = useAddress();
+  return (
+    <>
+      {address.get('after') && <Link to={address.to({ after: null })}>Newest</Link>}
+      {next && <Link to={address.to({ after: next })}>Older</Link>}
+    </>
+  );
+}
+
+function Rows<Row>({ label, rows, keyOf, columns, first = 100 }: TableProps<Row>) {
   const [showsAll, setShowsAll] = useState(false);
   const shown = showsAll ? rows : rows.slice(0, first);
   return (

@@ -1,13 +1,13 @@
 import { type BackfillRequest, listBackfills, type Outline, planBackfill } from '@flintwheel/api';
-import { Link, useNavigate } from 'react-router';
+import { Link } from 'react-router';
 import { ActionButton } from '../../actions/buttons';
 import { useApi } from '../../data';
-import { pipelinePath, runPath } from '../../paths';
+import { paramSearch, pipelinePath, runPath } from '../../paths';
 import { count, describeParams, formatNumber, plain, sentence } from '../../text';
 import { Check, LateInput, Select } from '../../ui/controls';
-import { Empty, Loaded, Notice } from '../../ui/feedback';
+import { Empty, Loaded, Warnings } from '../../ui/feedback';
 import { useAddress } from '../../ui/hooks';
-import { Card, Table } from '../../ui/layout';
+import { Card, List, Table } from '../../ui/layout';
 import { Ago, State } from '../../ui/marks';
 import { TIME_HINTS } from '../../ui/params';
 import { useOutline } from './pipeline';
@@ -15,15 +15,9 @@ import { useOutline } from './pipeline';
 const ORDERS = ['oldest', 'newest'] as const;
 
 function Filter({ spec: { name, values, default: usual } }: { spec: Outline['params'][number] }) {
-  const { search } = useAddress();
-  const navigate = useNavigate();
-  const chosen = search.getAll(`p.${name}`);
-  function choose(wanted: string[]) {
-    const next = new URLSearchParams(search);
-    next.delete(`p.${name}`);
-    for (const value of wanted) next.append(`p.${name}`, value);
-    void navigate(`?${next}`, { replace: true });
-  }
+  const address = useAddress();
+  const chosen = address.search.getAll(`p.${name}`);
+  const choose = (wanted: string[]) => address.set(paramSearch({ [name]: wanted }));
   if (!values)
     return (
       <LateInput
@@ -60,9 +54,7 @@ function Preview({ request }: { request: BackfillRequest }) {
       <Loaded query={plan} what="the plan">
         {({ total, order, items, warnings }) => (
           <>
-            {warnings.map((warning) => (
-              <Notice key={warning} tone="blocked" text={warning} />
-            ))}
+            <Warnings texts={warnings} />
             <p className="card-foot">
               {count(total, 'partition')}, the {order} first.{' '}
               {total > items.length && `Of the first ${formatNumber(items.length)}, `}
@@ -94,63 +86,53 @@ function Backfills({ pipeline }: { pipeline: string }) {
   const backfills = useApi(listBackfills, { query: { pipeline, limit: 10 } });
   return (
     <Card title="The last backfills">
-      <Loaded query={backfills} what="the backfills">
-        {({ items }) =>
-          items.length === 0 ? (
-            <Empty title="No backfill yet" text="Start one above, and follow it here." />
-          ) : (
-            <Table
-              label="Backfills"
-              rows={items}
-              keyOf={({ id }) => id}
-              columns={[
-                ['State', ({ state }) => <State state={state} />],
-                [
-                  'Range',
-                  ({ id, from, to }) => (
-                    <Link to={pipelinePath(pipeline, 'runs', { backfill: id })}>
-                      {plain(`${from} to ${to}`)}
-                    </Link>
-                  ),
-                ],
-                [
-                  'Progress',
-                  ({ total, passedOver, runs }) => (
-                    <progress aria-label="Done" value={runs.succeeded + passedOver} max={total} />
-                  ),
-                ],
-                [
-                  'Runs',
-                  ({ runs, pending, problem, heldUp }) => (
-                    <span className="states">
-                      {Object.entries(runs).map(
-                        ([state, amount]) =>
-                          amount > 0 && (
-                            <State key={state} state={state} label={`${formatNumber(amount)} ${state}`} />
-                          ),
-                      )}
-                      {pending > 0 && <span className="muted">{formatNumber(pending)} not begun</span>}
-                      {problem
-                        ? plain(problem)
-                        : heldUp && <Link to={runPath(heldUp.runId)}>{sentence(heldUp.reason)}</Link>}
-                    </span>
-                  ),
-                  'wide',
-                ],
-                ['Begun', ({ createdAt }) => <Ago at={createdAt} />],
-                [
-                  'Actions',
-                  (backfill) =>
-                    backfill.state === 'running' && (
-                      <ActionButton action={{ kind: 'cancelBackfill', backfill }} />
+      <List
+        query={backfills}
+        what="the backfills"
+        label="Backfills"
+        empty={['No backfill yet', 'Start one above, and follow it here.']}
+        keyOf={({ id }) => id}
+        columns={[
+          ['State', ({ state }) => <State state={state} />],
+          [
+            'Range',
+            ({ id, from, to }) => (
+              <Link to={pipelinePath(pipeline, 'runs', { backfill: id })}>{plain(`${from} to ${to}`)}</Link>
+            ),
+          ],
+          [
+            'Progress',
+            ({ total, passedOver, runs }) => (
+              <progress aria-label="Done" value={runs.succeeded + passedOver} max={total} />
+            ),
+          ],
+          [
+            'Runs',
+            ({ runs, pending, problem, heldUp }) => (
+              <span className="states">
+                {Object.entries(runs).map(
+                  ([state, amount]) =>
+                    amount > 0 && (
+                      <State key={state} state={state} label={`${formatNumber(amount)} ${state}`} />
                     ),
-                  'actions',
-                ],
-              ]}
-            />
-          )
-        }
-      </Loaded>
+                )}
+                {pending > 0 && <span className="muted">{formatNumber(pending)} not begun</span>}
+                {problem
+                  ? plain(problem)
+                  : heldUp && <Link to={runPath(heldUp.runId)}>{sentence(heldUp.reason)}</Link>}
+              </span>
+            ),
+            'wide',
+          ],
+          ['Begun', ({ createdAt }) => <Ago at={createdAt} />],
+          [
+            'Actions',
+            (backfill) =>
+              backfill.state === 'running' && <ActionButton action={{ kind: 'cancelBackfill', backfill }} />,
+            'actions',
+          ],
+        ]}
+      />
     </Card>
   );
 }
@@ -193,33 +175,14 @@ export function BackfillTab() {
         <Card title="A range to run">
           <div className="padded stack">
             <div className="tools">
-              <LateInput
-                label="From"
-                value={request.from}
-                hint={TIME_HINTS[time.type]}
-                onChange={(from) => address.set({ from })}
-              />
-              <LateInput
-                label="To"
-                value={request.to}
-                hint={TIME_HINTS[time.type]}
-                onChange={(to) => address.set({ to })}
-              />
-              <Select
-                label="First"
-                value={request.order}
-                options={ORDERS}
-                onChange={(order) => address.set({ order })}
-              />
+              <LateInput label="From" hint={TIME_HINTS[time.type]} {...address.text('from')} />
+              <LateInput label="To" hint={TIME_HINTS[time.type]} {...address.text('to')} />
+              <Select label="First" {...address.choice('order', ORDERS, 'oldest')} />
             </div>
             {others.map((spec) => (
               <Filter key={spec.name} spec={spec} />
             ))}
-            <Check
-              label="Pass over what has succeeded"
-              checked={request.onlyMissing}
-              onChange={(isOn) => address.set({ missing: isOn ? 1 : null })}
-            />
+            <Check label="Pass over what has succeeded" {...address.flag('missing')} />
           </div>
         </Card>
         {request.from && request.to ? (

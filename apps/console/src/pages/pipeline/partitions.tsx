@@ -95,13 +95,12 @@ function Partitions() {
   const address = useAddress();
   const pinned = paramsIn(address.search);
   const times = Number(address.get('times')) || 30;
-  const until = address.get('until');
   const query = {
     columns: address.get('columns'),
     rows: address.get('rows'),
     where: JSON.stringify(pinned),
     times,
-    until,
+    until: address.get('until'),
   };
   const grid = useApi(getGrid, { params: { name }, query }, { keep: true });
   const [across, down] = [grid.data?.columns.param ?? undefined, grid.data?.rows.param ?? undefined];
@@ -156,12 +155,7 @@ function Partitions() {
               }
               onChange={(amount) => address.set({ times: amount })}
             />
-            <LateInput
-              label="Until"
-              value={until}
-              hint={to ?? TIME_HINTS[timeType]}
-              onChange={(value) => address.set({ until: value })}
-            />
+            <LateInput label="Until" hint={to ?? TIME_HINTS[timeType]} {...address.text('until')} />
             {page('Earlier', earlier)}
             {page('Later', later)}
           </>

@@ -16,23 +16,18 @@ export default function QualityTab() {
   const { name, params, timeParam } = useOutline();
   const address = useAddress();
   const search = address.get('rule');
+  const runCount = address.choice('runs', RUN_COUNTS, 100);
   const query = {
     where: JSON.stringify(paramsIn(address.search)),
-    runs: address.oneOf('runs', RUN_COUNTS) ?? 100,
+    runs: runCount.value,
   };
   const history = useApi(getQualityHistory, { params: { name }, query }, { pace: PACE.slow, keep: true });
   return (
     <>
       <div className="tools">
-        <SearchBox label="Rule, job or table" value={search} onChange={(rule) => address.set({ rule })} />
+        <SearchBox label="Rule, job or table" {...address.text('rule')} />
         <ParamFilters specs={params.filter((spec) => spec.name !== timeParam)} />
-        <Select
-          label="Last"
-          value={query.runs}
-          options={RUN_COUNTS}
-          describe={(runs) => count(runs, 'run')}
-          onChange={(runs) => address.set({ runs })}
-        />
+        <Select label="Last" {...runCount} describe={(runs) => count(runs, 'run')} />
       </div>
       <Loaded query={history} what="the rules' history">
         {({ runs, rules }) => {

@@ -64,13 +64,7 @@ function Searchable({ log }: { log: string }) {
             </button>
           </>
         )}
-        {search && (
-          <Check
-            label="Only those"
-            checked={onlyMatches}
-            onChange={(isOn) => address.set({ only: isOn ? 1 : null })}
-          />
-        )}
+        {search && <Check label="Only those" {...address.flag('only')} />}
       </div>
       <Lines
         label="Log"

@@ -10,13 +10,7 @@ import { Mark, stateOfJob } from '../../ui/marks';
 const MAX_ROWS = 200;
 const SEARCHABLE_ROWS = 20;
 
-const NAMES: Record<Span['phase'], string> = {
-  waiting: 'waiting',
-  queued: 'queued',
-  spark: 'Spark',
-  checking: 'checking',
-  held: 'held',
-};
+const nameOf = (phase: Span['phase']) => (phase === 'spark' ? 'Spark' : phase);
 
 const lengthOf = ({ from, to }: Pick<Span, 'from' | 'to'>) => Date.parse(to) - Date.parse(from);
 const totalOf = (spans: Span[], phase: Span['phase']) =>
@@ -59,20 +53,8 @@ export function Timeline({ timeline, jobs, chosen }: TimelineProps) {
       title="Timeline"
       tools={
         <>
-          {jobs.length > SEARCHABLE_ROWS && (
-            <SearchBox
-              label="Job"
-              value={address.get('jobs')}
-              onChange={(text) => address.set({ jobs: text })}
-            />
-          )}
-          {mayCut && (
-            <Check
-              label="Whole run"
-              checked={shown === timeline}
-              onChange={(isOn) => address.set({ whole: isOn ? 1 : null })}
-            />
-          )}
+          {jobs.length > SEARCHABLE_ROWS && <SearchBox label="Job" {...address.text('jobs')} />}
+          {mayCut && <Check label="Whole run" {...address.flag('whole')} />}
           <span className="muted">
             {formatDuration(lengthOf(shown))} from {formatInstant(shown.from).slice(11)}
           </span>
@@ -92,7 +74,7 @@ export function Timeline({ timeline, jobs, chosen }: TimelineProps) {
             <span className="track">
               {spans.map((span) => {
                 const [left, right] = [percentAt(span.from), percentAt(span.to)];
-                const title = `${NAMES[span.phase]} for ${formatDuration(lengthOf(span))}, from ${formatInstant(span.from)} (attempt ${span.attempt})`;
+                const title = `${nameOf(span.phase)} for ${formatDuration(lengthOf(span))}, from ${formatInstant(span.from)} (attempt ${span.attempt})`;
                 return (
                   right > left && (
                     <span
@@ -117,7 +99,7 @@ export function Timeline({ timeline, jobs, chosen }: TimelineProps) {
       <ul className="card-foot legend" aria-label={`Where the time of ${chosen} went`}>
         {PHASES.map((phase) => (
           <li key={phase}>
-            <span className={`phase ${phase}`} /> {NAMES[phase]}{' '}
+            <span className={`phase ${phase}`} /> {nameOf(phase)}{' '}
             {totalOf(own, phase) > 0 && <strong>{formatDuration(totalOf(own, phase))}</strong>}
           </li>
         ))}
