@@ -1,6 +1,7 @@
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { missingPackageError } from './install/packages';
 import { findJdk, type Jdk } from './install/system';
+import type { Program } from './process/group';
 
 /** One compiler and no collector threads: these JVMs are short-lived or mostly idle. */
 export const SMALL_JVM = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', '-XX:-UsePerfData'];
@@ -30,6 +31,12 @@ export function jdk(): Jdk {
 
 export function jdkTool(name: 'java' | 'javac' | 'jar'): string {
   return join(jdk().home, 'bin', name);
+}
+
+/** The JVM of a server. `main` is its class, and that class's arguments. */
+export function javaProgram(cwd: string, flags: string[], classpath: string[], main: string[]): Program {
+  const args = [...SMALL_JVM, '-Xmx512m', ...flags, '-cp', classpath.join(delimiter), ...main];
+  return { command: jdkTool('java'), args, env: serverEnvironment(), cwd };
 }
 
 /** Jobs inherit Livy's environment, so it is built from a list that no credential is on. */

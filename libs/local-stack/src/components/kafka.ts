@@ -2,12 +2,11 @@
 import { pbkdf2Sync, randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, rename, rm } from 'node:fs/promises';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { assetPath, writeProperties, type Properties } from '../files';
 import { buildGuard, fetchKafka } from '../install/artifacts';
-import { jdkTool, serverEnvironment, SMALL_JVM } from '../java';
+import { javaProgram } from '../java';
 import { Daemon } from '../process/daemon';
-import type { Program } from '../process/group';
 import { freePort, LOOPBACK } from '../process/ports';
 import { run } from '../process/run';
 import { type ComponentOptions, guestsOption } from './options';
@@ -27,25 +26,12 @@ export interface KafkaOptions extends ComponentOptions {
 export type Kafka = Daemon & { brokers: string; port: number };
 
 export async function startKafka(options: KafkaOptions): Promise<Kafka> {
-  const classpath = [join(await fetchKafka(options), '*'), await buildGuard(options)].join(delimiter);
+  const classpath = [join(await fetchKafka(options), '*'), await buildGuard(options)];
   const home = join(options.dir, 'kafka');
   const port = options.port ?? (await freePort());
   const logging = `-Dlog4j2.configurationFile=${assetPath('kafka', 'log4j2.properties')}`;
-  const java = (...args: string[]): Program => ({
-    command: jdkTool('java'),
-    args: [
-      ...SMALL_JVM,
-      '-Xms64m',
-      '-Xmx512m',
-      '-Djava.net.preferIPv4Stack=true',
-      logging,
-      '-cp',
-      classpath,
-      ...args,
-    ],
-    env: serverEnvironment(),
-    cwd: home,
-  });
+  const java = (flags: string[], ...main: string[]) =>
+    javaProgram(home, ['-Xms64m', '-Djava.net.preferIPv4Stack=true', logging, ...flags], classpath, main);
 
   const daemon: Daemon = new Daemon({
     name: 'kafka',
@@ -71,17 +57,16 @@ export async function startKafka(options: KafkaOptions): Promise<Kafka> {
         const clusterId = `--cluster-id=${randomBytes(16).toString('base64url')}`;
         const format = ['format', '--config=server.properties', clusterId];
         const users = Object.entries(options.users ?? {}).flatMap(scramArguments);
-        await run(java('kafka.tools.StorageTool', ...format, ...users), signal);
+        await run(java([], 'kafka.tools.StorageTool', ...format, ...users), signal);
         await rename(join(home, 'data.partial'), join(home, 'data'));
       }
       await configure('data');
-      return java(
+      const guard = [
         '-Djava.security.manager=dev.flintwheel.guard.OwnerOnlyAccepts',
         `-Dflintwheel.ports=${Object.values(ports).join()}`,
         guestsOption(options),
-        'kafka.Kafka',
-        'server.properties',
-      );
+      ];
+      return java(guard, 'kafka.Kafka', 'server.properties');
     },
     // The port accepts connections before the broker has joined its own cluster.
     isReady: async () => (await daemon.output()).includes('Kafka Server started'),

@@ -39,24 +39,22 @@ export async function startKdc(options: ComponentOptions): Promise<Kdc> {
     cwd: home,
   });
 
-  const daemon = await startDaemon(
-    {
-      name: 'kdc',
-      dir: options.dir,
-      async prepare(signal) {
-        await mkdir(home, { recursive: true, mode: 0o700 });
-        await writeFile(configFile, clientConfig(port));
-        await writeFile(join(home, 'kdc.conf'), serverConfig(home, port));
-        if (!existsSync(join(home, 'stash'))) {
-          const password = await keptSecret(join(home, 'password'));
-          await run(program('kdb5_util', '-P', password, 'create', '-s'), signal);
-        }
-        return program('krb5kdc', '-n');
-      },
-      isReady: () => acceptsConnections(port),
+  const daemon = await startDaemon({
+    name: 'kdc',
+    dir: options.dir,
+    signal: options.signal,
+    async prepare(signal) {
+      await mkdir(home, { recursive: true, mode: 0o700 });
+      await writeFile(configFile, clientConfig(port));
+      await writeFile(join(home, 'kdc.conf'), serverConfig(home, port));
+      if (!existsSync(join(home, 'stash'))) {
+        const password = await keptSecret(join(home, 'password'));
+        await run(program('kdb5_util', '-P', password, 'create', '-s'), signal);
+      }
+      return program('krb5kdc', '-n');
     },
-    options.signal,
-  );
+    isReady: () => acceptsConnections(port),
+  });
   const admin = (...command: string[]) => run(program('kadmin.local', '-p', 'admin', ...command));
   const exportKey = (principal: string, keytab: string) =>
     admin('ktadd', '-k', keytab, principal).then(() => keytab);

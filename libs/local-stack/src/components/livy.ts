@@ -1,10 +1,10 @@
 // Apache Livy's server, running jobs on this machine's Spark.
 import { copyFile, mkdir, readdir } from 'node:fs/promises';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { assetPath, keptSecret, writeProperties, type Properties } from '../files';
 import { buildGuard, buildLaunchers, fetchLivy, fetchSpark } from '../install/artifacts';
 import { buildClassArchive } from '../install/class-archive';
-import { jdkTool, OPEN_MODULES, SMALL_JVM } from '../java';
+import { javaProgram, OPEN_MODULES } from '../java';
 import { startDaemon, type Daemon } from '../process/daemon';
 import { freePort, LOOPBACK } from '../process/ports';
 import { type ComponentOptions, guestsOption } from './options';
@@ -61,85 +61,78 @@ export async function startLivy(options: LivyOptions): Promise<Livy> {
   const rscJars = (await readdir(jars)).filter((name) => /^livy-(api|rsc)-/.test(name));
   let sparkEnv: NodeJS.ProcessEnv | undefined;
 
-  const daemon = await startDaemon(
-    {
-      name: 'livy',
-      dir,
-      async prepare() {
-        // Once only: after a crash, orphaned jobs still use the scratch folder.
-        sparkEnv ??= await configureSpark({
-          dir,
-          sparkHome,
-          jvmOptions,
-          master,
-          metastoreUri,
-          conf: extraConf(false),
-        });
-        await copyFile(assetPath('livy', 'log4j.properties'), join(confDir, 'log4j.properties'));
-        await writeProperties(join(confDir, 'livy.conf'), {
-          'livy.server.host': LOOPBACK,
-          'livy.server.port': port,
-          'livy.spark.master': master,
-          'livy.spark.scala-version': '2.12',
-          'livy.session.staging-dir': join(home, 'staging'),
-          'livy.repl.jars': launchers,
-          'livy.rsc.jars': rscJars.map((name) => join(jars, name)).join(','),
-          'livy.rsc.rpc.server.address': LOOPBACK,
-          // The default, eleven fixed ports, would be shared by every stack and session of the machine.
-          'livy.rsc.launcher.port.range': '0~0',
-          'livy.rsc.rpc.threads': 2,
-          'livy.rsc.server.connect.timeout': '300s',
-          'livy.rsc.client.connect.timeout': '60s',
-          ...(!stock && {
-            'livy.server.csrf-protection.enabled': true,
-            'livy.file.local-dir-whitelist': '/',
-            'livy.cache-log.size': 2000,
-            'livy.impersonation.enabled': true,
-            'livy.repl.enable-hive-context': metastoreUri !== undefined,
-          }),
-          ...(!kerberos && filterFor(access, passwordFile)),
-          ...(kerberos && {
-            'livy.server.auth.type': 'kerberos',
-            'livy.server.auth.kerberos.principal': kerberos.principal,
-            'livy.server.auth.kerberos.keytab': kerberos.keytab,
-          }),
-          ...extraConf(true),
-        });
-        // Only interactive sessions read this file.
-        await writeProperties(join(confDir, 'livy-client.conf'), {
-          'spark.driver.defaultJavaOptions': SESSION_JVM,
-          ...extraConf(false),
-        });
-        const classpath = [confDir, launchers, guard, join(jars, '*')].join(delimiter);
-        const memory = ['-Xms32m', '-Xmx512m', `-Djava.io.tmpdir=${join(dir, 'spark', 'tmp')}`];
-        return {
-          command: jdkTool('java'),
-          args: [
-            ...SMALL_JVM,
-            ...memory,
-            ...OPEN_MODULES,
-            guestsOption(options),
-            ...(kerberos ? [`-Djava.security.krb5.conf=${kerberos.configFile}`, ...KERBEROS_MODULES] : []),
-            '-cp',
-            classpath,
-            'dev.flintwheel.local.LivyLauncher',
-          ],
-          env: { ...sparkEnv, ...(stock && { LC_ALL: undefined }), LIVY_HOME: home, LIVY_CONF_DIR: confDir },
-          cwd: join(home, 'work'),
-          graceMs: 5000,
-        };
-      },
-      async isReady() {
-        const response = await fetch(`http://${LOOPBACK}:${port}/batches?size=1`, {
-          headers: login ? { Authorization: `Basic ${btoa(login)}` } : {},
-          signal: AbortSignal.timeout(10_000),
-        });
-        await response.arrayBuffer();
-        return kerberos ? response.status === 401 : response.ok;
-      },
+  const daemon = await startDaemon({
+    name: 'livy',
+    dir,
+    signal: options.signal,
+    async prepare() {
+      // Once only: after a crash, orphaned jobs still use the scratch folder.
+      sparkEnv ??= await configureSpark({
+        dir,
+        sparkHome,
+        jvmOptions,
+        master,
+        metastoreUri,
+        conf: extraConf(false),
+      });
+      await copyFile(assetPath('livy', 'log4j.properties'), join(confDir, 'log4j.properties'));
+      await writeProperties(join(confDir, 'livy.conf'), {
+        'livy.server.host': LOOPBACK,
+        'livy.server.port': port,
+        'livy.spark.master': master,
+        'livy.spark.scala-version': '2.12',
+        'livy.session.staging-dir': join(home, 'staging'),
+        'livy.repl.jars': launchers,
+        'livy.rsc.jars': rscJars.map((name) => join(jars, name)).join(','),
+        'livy.rsc.rpc.server.address': LOOPBACK,
+        // The default, eleven fixed ports, would be shared by every stack and session of the machine.
+        'livy.rsc.launcher.port.range': '0~0',
+        'livy.rsc.rpc.threads': 2,
+        'livy.rsc.server.connect.timeout': '300s',
+        'livy.rsc.client.connect.timeout': '60s',
+        ...(!stock && {
+          'livy.server.csrf-protection.enabled': true,
+          'livy.file.local-dir-whitelist': '/',
+          'livy.cache-log.size': 2000,
+          'livy.impersonation.enabled': true,
+          'livy.repl.enable-hive-context': metastoreUri !== undefined,
+        }),
+        ...(!kerberos && filterFor(access, passwordFile)),
+        ...(kerberos && {
+          'livy.server.auth.type': 'kerberos',
+          'livy.server.auth.kerberos.principal': kerberos.principal,
+          'livy.server.auth.kerberos.keytab': kerberos.keytab,
+        }),
+        ...extraConf(true),
+      });
+      // Only interactive sessions read this file.
+      await writeProperties(join(confDir, 'livy-client.conf'), {
+        'spark.driver.defaultJavaOptions': SESSION_JVM,
+        ...extraConf(false),
+      });
+      const classpath = [confDir, launchers, guard, join(jars, '*')];
+      const flags = [
+        '-Xms32m',
+        `-Djava.io.tmpdir=${join(dir, 'spark', 'tmp')}`,
+        ...OPEN_MODULES,
+        guestsOption(options),
+        ...(kerberos ? [`-Djava.security.krb5.conf=${kerberos.configFile}`, ...KERBEROS_MODULES] : []),
+      ];
+      return {
+        ...javaProgram(join(home, 'work'), flags, classpath, ['dev.flintwheel.local.LivyLauncher']),
+        env: { ...sparkEnv, ...(stock && { LC_ALL: undefined }), LIVY_HOME: home, LIVY_CONF_DIR: confDir },
+        graceMs: 5000,
+      };
     },
-    options.signal,
-  );
+    async isReady() {
+      const response = await fetch(`http://${LOOPBACK}:${port}/batches?size=1`, {
+        headers: login ? { Authorization: `Basic ${btoa(login)}` } : {},
+        signal: AbortSignal.timeout(10_000),
+      });
+      await response.arrayBuffer();
+      return kerberos ? response.status === 401 : response.ok;
+    },
+  });
   return Object.assign(daemon, { url, port, sparkHome });
 }
 

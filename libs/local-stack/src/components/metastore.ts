@@ -1,13 +1,13 @@
 // Hive's metastore, from Spark's own jars, on a Derby database.
 import { existsSync } from 'node:fs';
 import { cp, mkdir, rename, rm } from 'node:fs/promises';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { assetPath, type Properties } from '../files';
 import { buildGuard, buildLaunchers, fetchSpark } from '../install/artifacts';
 import { cached, type InstallOptions } from '../install/cache';
 import { buildClassArchive } from '../install/class-archive';
-import { jdkTool, OPEN_MODULES, serverEnvironment, SMALL_JVM } from '../java';
+import { javaProgram, OPEN_MODULES } from '../java';
 import { startDaemon, type Daemon } from '../process/daemon';
 import type { Program } from '../process/group';
 import { acceptsConnections, freePort, LOOPBACK } from '../process/ports';
@@ -34,37 +34,31 @@ export async function startMetastore(options: MetastoreOptions): Promise<Metasto
   const home = join(dir, 'metastore');
   const port = options.port ?? (await freePort());
 
-  const daemon = await startDaemon(
-    {
-      name: 'metastore',
-      dir,
-      async prepare() {
-        await mkdir(warehouseDir(dir), { recursive: true });
-        if (!existsSync(home)) {
-          await rm(`${home}.partial`, { recursive: true, force: true });
-          await cp(emptyDatabase, join(`${home}.partial`, DATABASE), { recursive: true });
-          await rename(`${home}.partial`, home);
-        }
-        return hive(
-          home,
-          ['dev.flintwheel.local.MetastoreLauncher', String(port), options.host ?? LOOPBACK],
-          {
-            'hive.metastore.warehouse.dir': warehouseDir(dir),
-            'hive.txn.manager': 'org.apache.hadoop.hive.ql.lockmgr.DbTxnManager',
-            'hive.support.concurrency': true,
-            'hive.txn.timeout': `${txnTimeoutMs}ms`,
-            // After a restart, clients get one timeout to renew what they hold.
-            'hive.timedout.txn.reaper.start': `${txnTimeoutMs}ms`,
-            'hive.timedout.txn.reaper.interval': `${Math.ceil(txnTimeoutMs / 10)}ms`,
-            // Hive retries a call that lost a deadlock; Derby would take 20 s to notice one.
-            'derby.locks.deadlockTimeout': 1,
-          },
-        );
-      },
-      isReady: () => acceptsConnections(port),
+  const daemon = await startDaemon({
+    name: 'metastore',
+    dir,
+    signal: options.signal,
+    async prepare() {
+      await mkdir(warehouseDir(dir), { recursive: true });
+      if (!existsSync(home)) {
+        await rm(`${home}.partial`, { recursive: true, force: true });
+        await cp(emptyDatabase, join(`${home}.partial`, DATABASE), { recursive: true });
+        await rename(`${home}.partial`, home);
+      }
+      return hive(home, ['dev.flintwheel.local.MetastoreLauncher', String(port), options.host ?? LOOPBACK], {
+        'hive.metastore.warehouse.dir': warehouseDir(dir),
+        'hive.txn.manager': 'org.apache.hadoop.hive.ql.lockmgr.DbTxnManager',
+        'hive.support.concurrency': true,
+        'hive.txn.timeout': `${txnTimeoutMs}ms`,
+        // After a restart, clients get one timeout to renew what they hold.
+        'hive.timedout.txn.reaper.start': `${txnTimeoutMs}ms`,
+        'hive.timedout.txn.reaper.interval': `${Math.ceil(txnTimeoutMs / 10)}ms`,
+        // Hive retries a call that lost a deadlock; Derby would take 20 s to notice one.
+        'derby.locks.deadlockTimeout': 1,
+      });
     },
-    options.signal,
-  );
+    isReady: () => acceptsConnections(port),
+  });
   return Object.assign(daemon, { uri: metastoreUri(port), port, sparkHome: await fetchSpark(options) });
 }
 
@@ -93,9 +87,7 @@ export async function buildEmptyMetastore(options: InstallOptions): Promise<stri
 
 async function hiveProgram(options: InstallOptions, jvmOptions: string[]) {
   const launchers = await buildLaunchers(options);
-  const classpath = [join(await fetchSpark(options), 'jars', '*'), launchers, await buildGuard(options)].join(
-    delimiter,
-  );
+  const classpath = [join(await fetchSpark(options), 'jars', '*'), launchers, await buildGuard(options)];
   return (cwd: string, main: string[], settings: Properties): Program => {
     const properties = Object.entries({
       'log4j2.configurationFile': pathToFileURL(assetPath('spark', 'log4j2.properties')).href,
@@ -104,21 +96,6 @@ async function hiveProgram(options: InstallOptions, jvmOptions: string[]) {
       'hive.metastore.schema.verification': false,
       ...settings,
     }).map(([name, value]) => `-D${name}=${value}`);
-    return {
-      command: jdkTool('java'),
-      args: [
-        ...SMALL_JVM,
-        ...jvmOptions,
-        ...OPEN_MODULES,
-        '-Xms64m',
-        '-Xmx512m',
-        ...properties,
-        '-cp',
-        classpath,
-        ...main,
-      ],
-      env: serverEnvironment(),
-      cwd,
-    };
+    return javaProgram(cwd, [...jvmOptions, ...OPEN_MODULES, '-Xms64m', ...properties], classpath, main);
   };
 }

@@ -60,15 +60,13 @@ export async function startPgBouncer(options: PgBouncerOptions): Promise<PgBounc
     // Newer versions wait for their clients to leave.
     graceMs: 200,
   };
-  const daemon = await startDaemon(
-    {
-      name: 'pgbouncer',
-      dir: options.dir,
-      prepare: () => Promise.resolve(program),
-      isReady: () => acceptsConnections(port),
-    },
-    options.signal,
-  ).finally(() => folder.close());
+  const daemon = await startDaemon({
+    name: 'pgbouncer',
+    dir: options.dir,
+    signal: options.signal,
+    prepare: () => Promise.resolve(program),
+    isReady: () => acceptsConnections(port),
+  }).finally(() => folder.close());
   const route = (url: string) => Object.assign(new URL(url), { host: `${LOOPBACK}:${port}` }).href;
   return Object.assign(daemon, { port, route });
 }

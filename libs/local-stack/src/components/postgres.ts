@@ -56,17 +56,10 @@ export async function startPostgres(options: PostgresOptions): Promise<Postgres>
     await rm(join(home, 'data.partial'), { recursive: true, force: true });
     if (user) for (const path of [home, join(home, 'password')]) await chown(path, user.uid, user.gid);
     const access = [`--username=${ROLE}`, `--pwfile=${reachableHome}/password`, '--auth=scram-sha-256'];
-    const args = [`--pgdata=${reachableHome}/data.partial`, '--encoding=UTF8', '--locale=C', ...access];
-    const copy = [
-      `--pgdata=${reachableHome}/data.partial`,
-      '--write-recovery-conf',
-      '--checkpoint=fast',
-      '--no-sync',
-    ];
-    await run(
-      standbyOf ? program('pg_basebackup', [...copy, `--dbname=${standbyOf}`]) : program('initdb', args),
-      signal,
-    );
+    const pgdata = `--pgdata=${reachableHome}/data.partial`;
+    const copy = [pgdata, '--write-recovery-conf', '--checkpoint=fast', '--no-sync', `--dbname=${standbyOf}`];
+    const fresh = [pgdata, '--encoding=UTF8', '--locale=C', ...access];
+    await run(standbyOf ? program('pg_basebackup', copy) : program('initdb', fresh), signal);
     await rename(join(home, 'data.partial'), join(home, 'data'));
   };
 
@@ -94,26 +87,24 @@ export async function startPostgres(options: PostgresOptions): Promise<Postgres>
     timezone: 'UTC',
     log_checkpoints: 'off',
   };
-  const daemon = await startDaemon(
-    {
-      name: 'postgres',
-      dir: options.dir,
-      async prepare(signal) {
-        if (user) sharedFd ??= openSync(home, 'r');
-        if (!existsSync(join(home, 'data'))) await initialise(signal);
-        if (tls) await requireTls(tls.certFile, tls.keyFile);
-        const flags = Object.entries(settings).map(([name, value]) => `--${name}=${value}`);
-        return program('postgres', ['-D', `${reachableHome}/data`, ...flags]);
-      },
-      async isReady() {
-        if (sharedFd !== undefined) closeSync(sharedFd);
-        sharedFd = undefined;
-        await ensureDatabase(`${server}/postgres${query}`);
-        return true;
-      },
+  const daemon = await startDaemon({
+    name: 'postgres',
+    dir: options.dir,
+    signal: options.signal,
+    async prepare(signal) {
+      if (user) sharedFd ??= openSync(home, 'r');
+      if (!existsSync(join(home, 'data'))) await initialise(signal);
+      if (tls) await requireTls(tls.certFile, tls.keyFile);
+      const flags = Object.entries(settings).map(([name, value]) => `--${name}=${value}`);
+      return program('postgres', ['-D', `${reachableHome}/data`, ...flags]);
     },
-    options.signal,
-  );
+    async isReady() {
+      if (sharedFd !== undefined) closeSync(sharedFd);
+      sharedFd = undefined;
+      await ensureDatabase(`${server}/postgres${query}`);
+      return true;
+    },
+  });
   return Object.assign(daemon, { url: `${server}/${DATABASE}${query}`, port, bin });
 }
 

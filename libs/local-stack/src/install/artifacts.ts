@@ -1,15 +1,14 @@
 // What the stack fetches and builds. The versions are pinned in the files under assets/.
 import { existsSync } from 'node:fs';
-import { copyFile, mkdir, readdir, rm } from 'node:fs/promises';
+import { copyFile, readdir, rm } from 'node:fs/promises';
 import { basename, delimiter, join } from 'node:path';
 import { projectRoot } from '@flintwheel/service';
 import pLimit from 'p-limit';
 import { assetPath } from '../files';
 import { jdk, jdkTool, SMALL_JVM } from '../java';
 import type { Program } from '../process/group';
-import { waitForLock } from '../process/lock';
 import { allFinished, run } from '../process/run';
-import { cached, cacheRoot, withProgress, type InstallOptions } from './cache';
+import { cached, inTurn, withProgress, type InstallOptions } from './cache';
 
 const DEPENDENCY_PLUGIN = 'org.apache.maven.plugins:maven-dependency-plugin:3.6.1';
 const SERVLET_API = 'javax.servlet:javax.servlet-api:3.1.0';
@@ -21,11 +20,7 @@ const inMavenTurn = pLimit(1);
 
 function runWithMaven(program: Program, { signal }: InstallOptions): Promise<string> {
   const env = { MAVEN_OPTS: SMALL_JVM.join(' '), ...process.env, JAVA_HOME: jdk().home };
-  return inMavenTurn(async () => {
-    await mkdir(cacheRoot(), { recursive: true });
-    const lock = await waitForLock(join(cacheRoot(), 'maven.lock'), signal);
-    return run({ ...program, env }, signal).finally(() => lock.close());
-  });
+  return inMavenTurn(() => inTurn('maven', { signal }, () => run({ ...program, env }, signal)));
 }
 
 /** Gives a folder of jars. */
@@ -89,22 +84,20 @@ export async function buildLaunchers(options: InstallOptions): Promise<string> {
   ]);
   const classpath = [join(sparkHome, 'jars', '*'), join(livyJars, '*'), guard];
   const resources = [assetPath('livy', 'statement_shell.py')];
-  return buildJar({ name: 'launchers', root: assetPath('java'), classpath, resources }, options);
+  return buildJar('launchers', assetPath('java'), classpath, resources, options);
 }
 
 /** Gives the jar that keeps other users out of the servers. Kafka alone needs it too, so it needs no Spark. */
 export async function buildGuard(options: InstallOptions): Promise<string> {
   const classpath = [await fetchJar(SERVLET_API, options)];
-  return buildJar({ name: 'guard', root: assetPath('guard'), classpath, resources: [] }, options);
+  return buildJar('guard', assetPath('guard'), classpath, [], options);
 }
 
 async function buildJar(
-  {
-    name,
-    root,
-    classpath,
-    resources,
-  }: { name: string; root: string; classpath: string[]; resources: string[] },
+  name: string,
+  root: string,
+  classpath: string[],
+  resources: string[],
   options: InstallOptions,
 ): Promise<string> {
   const files = (await readdir(root, { recursive: true })).filter((file) => file.endsWith('.java')).sort();

@@ -30,6 +30,17 @@ const building = new Map<string, Promise<string>>();
 export const cacheRoot = (): string =>
   resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'flintwheel');
 
+/** Waits until no other process of this user does work of this name. */
+export async function inTurn<T>(
+  name: string,
+  { signal }: InstallOptions,
+  work: () => Promise<T>,
+): Promise<T> {
+  await mkdir(cacheRoot(), { recursive: true });
+  const lock = await waitForLock(join(cacheRoot(), `${name}.lock`), signal);
+  return work().finally(() => lock.close());
+}
+
 export async function cached(entry: CacheEntry, options: InstallOptions): Promise<string> {
   const hash = createHash('sha256').update(JSON.stringify(entry.dependsOn ?? []));
   for (const source of entry.sources) hash.update(await readFile(source));

@@ -2,11 +2,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
-import { join } from 'node:path';
 import { createInterface } from 'node:readline/promises';
-import { waitForLock } from '../process/lock';
-import { cacheRoot, type InstallOptions } from './cache';
+import { type InstallOptions, inTurn } from './cache';
 import {
   findChromium,
   findJdk,
@@ -18,24 +15,27 @@ import {
   isDebianAfter12,
 } from './system';
 
+const INSTALLERS = ['apt-get', 'dnf', 'brew'] as const;
+
+/** An installer that is not named knows the package by its key. */
+interface Package extends Partial<Record<(typeof INSTALLERS)[number], string>> {
+  title: string;
+  /** Gives nothing if it is missing. */
+  find(): unknown;
+}
+
 const PACKAGES = {
   postgres: {
     title: 'PostgreSQL 14 or later',
-    isPresent: () => findPostgres() !== undefined,
+    find: findPostgres,
     'apt-get': 'postgresql',
     dnf: 'postgresql-server',
     brew: 'postgresql@17',
   },
-  pgbouncer: {
-    title: 'PgBouncer',
-    isPresent: () => findPgBouncer() !== undefined,
-    'apt-get': 'pgbouncer',
-    dnf: 'pgbouncer',
-    brew: 'pgbouncer',
-  },
+  pgbouncer: { title: 'PgBouncer', find: findPgBouncer },
   jdk: {
     title: 'JDK 17 or 21',
-    isPresent: () => findJdk() !== undefined,
+    find: findJdk,
     // Not the default JDK, which is too old or too new on several releases.
     get 'apt-get'() {
       return isDebianAfter12() ? 'openjdk-21-jdk-headless' : 'openjdk-17-jdk-headless';
@@ -43,31 +43,13 @@ const PACKAGES = {
     dnf: 'java-21-openjdk-devel',
     brew: 'openjdk@17',
   },
-  maven: {
-    title: 'Maven',
-    isPresent: () => findOnPath('mvn') !== undefined,
-    'apt-get': 'maven',
-    dnf: 'maven',
-    brew: 'maven',
-  },
-  python: {
-    title: 'Python 3.9 or later',
-    isPresent: () => findPython() !== undefined,
-    'apt-get': 'python3',
-    dnf: 'python3',
-    brew: 'python',
-  },
-  pip: { title: 'pip', isPresent: hasPip, 'apt-get': 'python3-pip', dnf: 'python3-pip', brew: 'python' },
-  chromium: {
-    title: 'Chromium',
-    isPresent: () => findChromium() !== undefined,
-    'apt-get': 'chromium',
-    dnf: 'chromium',
-    brew: 'chromium',
-  },
+  maven: { title: 'Maven', find: () => findOnPath('mvn') },
+  python: { title: 'Python 3.9 or later', find: findPython, 'apt-get': 'python3', dnf: 'python3' },
+  pip: { title: 'pip', find: hasPip, 'apt-get': 'python3-pip', dnf: 'python3-pip', brew: 'python' },
+  chromium: { title: 'Chromium', find: findChromium },
   kerberos: {
     title: "MIT Kerberos's KDC and tools",
-    isPresent: () =>
+    find: () =>
       ['kinit', 'krb5kdc', 'kadmin.local'].every(
         (name) => findOnPath(name) ?? existsSync(`/usr/sbin/${name}`),
       ),
@@ -75,18 +57,18 @@ const PACKAGES = {
     dnf: 'krb5-server krb5-workstation',
     brew: 'krb5',
   },
-};
-
-const INSTALLERS = ['apt-get', 'dnf', 'brew'] as const;
+} satisfies Record<string, Package>;
 
 export type SystemPackage = keyof typeof PACKAGES;
+
+const isMissing = (name: SystemPackage) => !PACKAGES[name].find();
 
 export function missingPackageError(name: SystemPackage): Error {
   return new Error(explain([name]));
 }
 
 export async function ensurePackages(needed: SystemPackage[], options: InstallOptions): Promise<void> {
-  const missing = [...new Set(needed)].filter((name) => !PACKAGES[name].isPresent());
+  const missing = [...new Set(needed)].filter(isMissing);
   if (missing.length === 0) return;
   const command = installCommand(missing);
   if (!command || !(isRoot() || (await confirm(`${explain(missing)}\nRun it now? [y/N] `, options.signal)))) {
@@ -99,7 +81,7 @@ export async function ensurePackages(needed: SystemPackage[], options: InstallOp
     env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' },
   });
   await once(installer, 'exit');
-  const stillMissing = missing.filter((name) => !PACKAGES[name].isPresent());
+  const stillMissing = missing.filter(isMissing);
   if (stillMissing.length > 0) {
     throw new Error(
       `The local stack still lacks ${titles(stillMissing)} after "${command}". Install that by hand.`,
@@ -109,10 +91,7 @@ export async function ensurePackages(needed: SystemPackage[], options: InstallOp
 
 /** For a package that a test wants while others run. Callers take turns, since apt refuses a second install. */
 export async function ensurePackageInTurn(name: SystemPackage, options: InstallOptions): Promise<void> {
-  if (PACKAGES[name].isPresent()) return;
-  await mkdir(cacheRoot(), { recursive: true });
-  const lock = await waitForLock(join(cacheRoot(), 'packages.lock'), options.signal);
-  await ensurePackages([name], options).finally(() => lock.close());
+  if (isMissing(name)) await inTurn('packages', options, () => ensurePackages([name], options));
 }
 
 function isRoot(): boolean {
@@ -132,7 +111,7 @@ function explain(missing: SystemPackage[]): string {
 function installCommand(missing: SystemPackage[]): string | undefined {
   const installer = INSTALLERS.find((name) => findOnPath(name));
   if (!installer) return undefined;
-  const names = [...new Set(missing.map((name) => PACKAGES[name][installer]))].join(' ');
+  const names = [...new Set(missing.map((name) => (PACKAGES[name] as Package)[installer] ?? name))].join(' ');
   const sudo = isRoot() ? '' : 'sudo ';
   return {
     'apt-get': `${sudo}apt-get update && ${sudo}apt-get install -y --no-install-recommends ${names}`,

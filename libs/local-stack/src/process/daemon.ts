@@ -116,8 +116,8 @@ export class Daemon {
   }
 }
 
-export async function startDaemon(spec: DaemonSpec, signal?: AbortSignal): Promise<Daemon> {
+export async function startDaemon(spec: DaemonSpec & { signal?: AbortSignal }): Promise<Daemon> {
   const daemon = new Daemon(spec);
-  await daemon.start(signal);
+  await daemon.start(spec.signal);
   return daemon;
 }
