@@ -16,7 +16,6 @@ const boundaries = (...extraTags) => ({
         { sourceTag: 'lib', onlyDependOnLibsWithTags: ['pure', 'lib', ...extraTags] },
         // The engine knows no runner, and a runner neither the engine nor another runner.
         { sourceTag: 'engine', onlyDependOnLibsWithTags: ['pure', 'lib', ...extraTags] },
-        { sourceTag: 'engine', notDependOnLibsWithTags: extraTags.length > 0 ? [] : ['livy', 'hive'] },
         { sourceTag: 'runner', onlyDependOnLibsWithTags: ['pure', 'lib', ...extraTags] },
         { sourceTag: 'registry', onlyDependOnLibsWithTags: ['runner'] },
         {
@@ -70,6 +69,10 @@ export default defineConfig(
         { selector: 'JSXAttribute[name.name="dangerouslySetInnerHTML"]', message: 'Text stays text.' },
       ],
     },
+  },
+  {
+    files: ['libs/engine/**/*.ts'],
+    rules: { 'no-restricted-imports': ['error', { patterns: ['@flintwheel/livy', '@flintwheel/hive'] }] },
   },
   { files: ['{apps,libs}/**/*.{ts,tsx}'], plugins: { '@nx': nx }, rules: boundaries() },
   {

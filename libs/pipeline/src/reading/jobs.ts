@@ -30,11 +30,12 @@ const HINTS = new Map([
   ['env', 'Set it in conf, as spark.executorEnv.NAME or spark.yarn.appMasterEnv.NAME.'],
 ]);
 
+type Kind = JobKind<Job, typeof ownFields>;
+
 /** A job with no kind's marker is a batch. The fields of all other kinds are refused. */
-function kindOf(job: JobReader<typeof ownFields>): JobKind<Job, typeof ownFields> {
-  const kinds = Object.values(KINDS) as JobKind<Job, typeof ownFields>[];
-  const kind =
-    kinds.find(({ markers }) => markers.some((field) => job.has(field))) ?? (kinds[0] as (typeof kinds)[0]);
+function kindOf(job: JobReader<typeof ownFields>): Kind {
+  const kinds = Object.values(KINDS) as [Kind, ...Kind[]];
+  const kind = kinds.find(({ markers }) => markers.some((field) => job.has(field))) ?? kinds[0];
   const others = kinds.filter((other) => other !== kind).flatMap(({ fields }) => Object.keys(fields));
   for (const field of others.filter((name) => job.has(name))) {
     const remedy =

@@ -25,7 +25,7 @@ interface Tree {
 }
 
 function plant(tree: Tree, [name = '', ...rest]: string[], leaf: OutputValue | null): void {
-  if (rest.length > 0) return plant((tree[name] ??= Object.create(null) as Tree) as Tree, rest, leaf);
+  if (rest.length > 0) return plant((tree[name] ??= Object.create(null)) as Tree, rest, leaf);
   if (tree[name] && !(tree[name] instanceof OutputValue))
     throw new Error(`it reads both ${name} and a part of it; put one of them in a var`);
   tree[name] = leaf;

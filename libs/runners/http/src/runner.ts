@@ -90,7 +90,7 @@ export class HttpRunner implements Runner<HttpJob> {
   }
 
   private async takeUp(work: Work, signal: AbortSignal): Promise<Sighting> {
-    const { service, db, tell } = this.context;
+    const { service, db } = this.context;
     const [attempt, spec] = await Promise.all([
       db.attempt.findUnique({
         where: { id: work.id, endedAt: null },

@@ -99,8 +99,8 @@ function Attempt({ runId, job, attempt }: { runId: string; job: string; attempt:
           ],
           ['Launched', formatInstant(startedAt)],
           ['Took', <Took from={startedAt} to={endedAt} />],
-          ['Application', appId ? <code>{plain(appId)}</code> : 'not known'],
-          ["Spark's UI", sparkUiUrl ? <SparkUi url={sparkUiUrl} /> : 'Livy gave no address'],
+          ['Application', appId ? <code>{plain(appId)}</code> : batchName && 'not known'],
+          ["Spark's UI", sparkUiUrl ? <SparkUi url={sparkUiUrl} /> : batchName && 'Livy gave no address'],
           [
             'Batch',
             batchName && (
