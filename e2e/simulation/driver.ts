@@ -72,6 +72,8 @@ export class Driver {
     }
     this.isInCode = true;
     world.record({ type: 'started', ...this.job, attempt: attemptId });
+    // A timeout that came between the claim and this start overtakes a success, as a later one does.
+    if (world.timedOut.has(attemptId)) world.record({ type: 'setback', ...this.job });
     if (this.checkIns) await this.meetFaults(this.checkIns);
     if (!this.checkIns?.isToldToStop)
       await sleep(world.random.between(100, world.random.chance(0.15) ? 9000 : 2000));

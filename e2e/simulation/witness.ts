@@ -50,7 +50,7 @@ export class Witness {
       );
     after(LIMITS.launchGraceMs, 'doubt', () => !livy.posted.has(workName));
     after(LIMITS.startLimitMs, 'doubt', () => !livy.hasApplication(workName));
-    if (hasTimeout) after(TIMEOUT_MS, 'setback');
+    if (hasTimeout) after(TIMEOUT_MS, 'setback', () => Boolean(world.timedOut.add(id)));
   }
 
   private check({ name: job, attemptId, checkRound: round, blocked, state }, run: string): void {

@@ -58,6 +58,8 @@ export class World {
   /** What the product threw, or logged as an error, that was no outage. */
   readonly accidents: string[] = [];
   /** The current life of each replica. */
+  /** The attempts that were still open when their timeout came. */
+  readonly timedOut = new Set<string>();
   /** Each replica's life, engine and listener. */
   readonly schedulers = [];
   isCalm = false;

@@ -76,7 +76,8 @@ test('a job waits for Livy, and neither a lost reply nor a failed call costs it 
   const { id } = await product.run('first');
   await product.waitForRun(
     id,
-    ({ jobs: [job] }) => job.state === 'queued' && job.reason?.includes('No Spark context could be started'),
+    ({ jobs: [job] }) =>
+      job.state === 'queued' && /answered 401: check the cluster's credentials/.test(job.reason),
   );
   await expect(lib.query('SELECT 1')).rejects.toMatchObject({ kind: 'outage' });
 
