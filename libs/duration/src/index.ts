@@ -17,19 +17,23 @@ export function parseDurationMs(text: string): number | undefined {
   return parts && parts.amount * UNIT_MS[parts.unit];
 }
 
-/** The two largest units, for people: `1h 30m`, `250ms`. */
+/** For people, and exact: `1d 2h 5m`, `1.5s`, `250ms`. */
 export function formatDuration(ms: number): string {
   if (ms < 1000) return `${Math.round(ms)}ms`;
   const amounts: [number, string][] = [
     [Math.floor(ms / UNIT_MS.d), 'd'],
     [Math.floor(ms / UNIT_MS.h) % 24, 'h'],
     [Math.floor(ms / UNIT_MS.m) % 60, 'm'],
-    [Math.floor(ms / UNIT_MS.s) % 60, 's'],
+    [Math.floor(ms % UNIT_MS.m) / UNIT_MS.s, 's'],
   ];
-  const largest = amounts.findIndex(([amount]) => amount > 0);
   return amounts
-    .slice(largest, largest + 2)
     .filter(([amount]) => amount > 0)
     .map(([amount, unit]) => `${amount}${unit}`)
     .join(' ');
+}
+
+/** For a time that was measured: to the second, or to a tenth of one under 10 seconds. */
+export function formatElapsed(ms: number): string {
+  const stepMs = ms < 1000 ? 1 : ms < 10_000 ? 100 : 1000;
+  return formatDuration(Math.round(Math.max(0, ms) / stepMs) * stepMs);
 }

@@ -4,11 +4,14 @@ import type { Failure } from './runner';
 
 const MAX_HEADLINE_LENGTH = 300;
 
-/** In order: a container that was killed for its memory is also reported as a lost executor. */
+/**
+ * In order: a container that was killed for its memory is also reported as a lost executor. An exit code counts
+ * only where Spark or the cluster gives it, since a job's own commands use the same numbers.
+ */
 const SIGNS: [FailureClass, RegExp][] = [
   [
     'out-of-memory',
-    /OutOfMemoryError|^[\w.]*MemoryError\b|OOMKilled|GC overhead limit|exceeding (physical |virtual )?memory limits|beyond (the ')?(physical|virtual)'? memory limit|exit (code|status)(:| is)? (52|137|-104)\b/im,
+    /OutOfMemoryError|^[\w.]*MemoryError\b|OOMKilled|GC overhead limit|exceeding (physical |virtual )?memory limits|beyond (the ')?(physical|virtual)'? memory limit|(^|(executor|container|driver|spark-submit).{0,300})(?<!returned non-zero )exit (code|status)(:| is)? (52|137|-104)\b/im,
   ],
   [
     'lost-node',
@@ -27,18 +30,31 @@ function headlineOf(text: string, sign: RegExp | undefined): string | undefined 
   // Cut first, so that no pattern meets a line of megabytes.
   const lines = text.split('\n').map((line) => line.slice(0, 10 * MAX_HEADLINE_LENGTH).trimEnd());
   const endsTraceback = (line: string, index: number) =>
-    /^[\w.]+(: |$)/.test(line) && PYTHON_FRAME.test(lines[index - 1] ?? '');
-  const line =
-    (sign && lines.findLast((candidate) => sign.test(candidate))) ??
-    lines.findLast((candidate, index) => EXCEPTION_LINE.test(candidate) || endsTraceback(candidate, index));
-  return line && (EXCEPTION_LINE.exec(line)?.[1] ?? line.trim());
+    /^[\w.]+(: |:?$)/.test(line) && PYTHON_FRAME.test(lines[index - 1] ?? '');
+  const signed = sign ? lines.findLastIndex((line) => sign.test(line)) : -1;
+  const at =
+    signed >= 0
+      ? signed
+      : lines.findLastIndex((line, index) => EXCEPTION_LINE.test(line) || endsTraceback(line, index));
+  const line = lines[at];
+  const headline = line && (EXCEPTION_LINE.exec(line)?.[1] ?? line.trim());
+  // The message starts on a line of its own.
+  const message = headline?.endsWith(':')
+    ? lines
+        .slice(at + 1)
+        .find(Boolean)
+        ?.trim()
+    : undefined;
+  return message && !message.startsWith('at ') ? `${headline} ${message}` : headline;
 }
 
 function shorten(line: string): string {
   return line.length > MAX_HEADLINE_LENGTH ? `${line.slice(0, MAX_HEADLINE_LENGTH)}…` : line;
 }
 
-function describe(evidence: string, otherwise: string): Omit<Failure, 'error'> {
+function describe(text: string, otherwise: string): Omit<Failure, 'error'> {
+  // A traceback quotes the job's source, which may name any error.
+  const evidence = text.replace(/^( {2}File ".*)\n {4}.*/gm, '$1');
   const [failureClass = null, sign] = SIGNS.find(([, pattern]) => pattern.test(evidence)) ?? [];
   const headline = headlineOf(evidence, failureClass === 'user-error' ? undefined : sign) ?? otherwise;
   const reason = {

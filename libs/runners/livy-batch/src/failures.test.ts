@@ -37,6 +37,16 @@ describe('a reported failure', () => {
     ],
     ['The job exited with code 3.', 'user-error', 'failed: The job exited with code 3.'],
     [null, 'user-error', 'failed: it gave no cause'],
+    [python('ValueError: ', 'no rates for', 'Norway'), 'user-error', 'failed: ValueError: no rates for'],
+    [python('jobs.NoRates: ', '', '  none'), 'user-error', 'failed: jobs.NoRates: none'],
+    [
+      python("subprocess.CalledProcessError: Command 'curl /container' returned non-zero exit status 52."),
+      'user-error',
+      /^failed: subprocess.CalledProcessError/,
+    ],
+    [python('RuntimeError: gzip ended with exit code 137'), 'user-error', /^failed: RuntimeError/],
+    [python('    retry_on("OutOfMemoryError", load)', 'KeyError: 1'), 'user-error', 'failed: KeyError: 1'],
+    [aborted('Container from a bad node: container_1. Exit status: 52.'), 'out-of-memory', /status: 52/],
     [python('MemoryError'), 'out-of-memory', 'ran out of memory: MemoryError'],
     [python('    except MemoryError:', 'ValueError: x'), 'user-error', 'failed: ValueError: x'],
     [
