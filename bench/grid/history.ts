@@ -82,8 +82,9 @@ const seed = (db: Database, names: string[], { countries, days, failsEvery }: Hi
         format('failed on %s of %s rows', round(rows * percent / 100), rows) AS message) judged
     WHERE age <= ${CHECKED_DAYS} AND NOT failed
   )
-  INSERT INTO partitions (pipeline, key, params, latest_run_id, active, done_run_id, done_at, intact)
-  SELECT pipeline, key, params, id, false, CASE WHEN NOT failed THEN id END, CASE WHEN NOT failed THEN at END, NOT failed FROM made`;
+  INSERT INTO partitions (pipeline, key, params, latest_run_id, active, done_run_id, done_at, intact, failed_run_id)
+  SELECT pipeline, key, params, id, false, CASE WHEN NOT failed THEN id END, CASE WHEN NOT failed THEN at END, NOT failed,
+    CASE WHEN failed THEN id END FROM made`;
 
 export async function writeHistory(api: ApiClient, db: Database, history: History): Promise<void> {
   const { pipelines, countries, days } = history;

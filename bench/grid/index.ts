@@ -8,7 +8,7 @@ import type { Bench, BenchContext, Figure } from '../bench';
 import { median, sampleMs } from '../measure';
 import { COUNTRIES, FLEET, writeHistory } from './history';
 
-const MAX_RATIO = 3;
+const MAX_RATIO = 2;
 const SMALL = { name: 'small', days: 30, countries: 5 };
 const LARGE = { name: 'large', days: 365, countries: 50 };
 type Size = typeof SMALL;
@@ -87,6 +87,17 @@ async function run({ quick, progress }: BenchContext): Promise<Figure[]> {
   const db = createDatabase(product.settings.DATABASE_URL);
   try {
     const pipelines = quick ? FLEET.slice(0, 5) : FLEET;
+    const firstPageMs = async () =>
+      median(
+        await sampleMs({ rounds: 50, warmUp: 50 }, () => product.api.call(listAttention, { query: {} })),
+      );
+    await writeHistory(product.api, db, {
+      pipelines: [{ name: 'first' }],
+      countries: COUNTRIES.slice(0, 5),
+      days: 10,
+      failsEvery: 10,
+    });
+    const withLittleHistory = await firstPageMs();
     progress(`writing the history of ${pipelines.length} pipelines`);
     await writeHistory(product.api, db, {
       pipelines,
@@ -106,13 +117,18 @@ async function run({ quick, progress }: BenchContext): Promise<Figure[]> {
     const rounds = quick ? 2 : 7;
     const figures = await measureGrids(product, rounds);
     const requests: [string, Endpoint, object][] = [
-      ['what needs attention', listAttention, {}],
       ['the list of pipelines', listActivity, {}],
       ['the list of verdicts', listQuality, {}],
       ['the system', getSystem, {}],
       ['the large grid', getGrid, { params: { name: LARGE.name }, query: { times: LARGE.days } }],
     ];
     const jobs = (await db.job.count()).toLocaleString('en-US');
+    figures.push({
+      name: `API, with ${jobs} finished jobs: what needs attention`,
+      value: await firstPageMs(),
+      unit: 'ms',
+      beside: { name: 'with 50 runs', value: withLittleHistory },
+    });
     for (const [what, endpoint, request] of requests) {
       const samples = await sampleMs({ rounds, warmUp: 1 }, () =>
         product.api.call(endpoint, request as never),

@@ -13,10 +13,10 @@ const HOLDINGS = ['txns', 'locks'].flatMap((kind) => [
 
 /** Any other GET takes a viewer. */
 const LEAST_ROLES = {
-  viewer: ['POST /v1/backfills/plan', 'POST /v1/partitions/why'],
+  viewer: ['POST /v1/backfills/plan', 'POST /v1/reruns/plan', 'POST /v1/partitions/why', 'DELETE /v1/me'],
   operator: [
     ...['runs', 'marks', 'repairs', 'backfills', 'sessions'].map((path) => `POST /v1/${path}`),
-    ...['cancel', 'rerun'].map((action) => `POST /v1/runs/:id/${action}`),
+    ...['cancel', 'rerun', 'dismiss'].map((action) => `POST /v1/runs/:id/${action}`),
     ...['resolve', 'recheck', 'waive'].map((action) => `POST /v1/runs/:id/jobs/:job/${action}`),
     ...['pause', 'resume'].map((action) => `POST /v1/pipelines/:name/${action}`),
     'POST /v1/backfills/:id/cancel',
@@ -74,10 +74,13 @@ export function describeRoles(rig: Rig): void {
       expect(routes).toEqual(expect.arrayContaining([...Object.values(LEAST_ROLES).flat(), 'GET /metrics']));
     });
 
-    it("stands behind the gate, but for the console's pages and signed files", async () => {
+    it("stands behind the gate, but for the console's pages, signing in and signed files", async () => {
       const open = rig.services.flatMap(({ parts }) => routesOf(parts.selfGuarded));
       expect(open.filter((route) => !route.startsWith('GET') || route.includes('/v1'))).toEqual([
         SIGNED_FILES,
+        'GET /v1/sign-in',
+        'POST /v1/sign-in/start',
+        'POST /v1/sign-in/finish',
       ]);
       expect((await rig.call(undefined, fill(SIGNED_FILES))).status).toBe(404);
     });

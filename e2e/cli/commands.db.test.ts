@@ -253,3 +253,40 @@ it('lists, shows, replays and drops a dead letter', async () => {
 it('finds nothing to migrate in a database that is up to date', async () => {
   expect(await json('migrate')).toEqual({ applied: [] });
 });
+
+it('follows a log through a retry, and tells what was launched, who did what, and what was dismissed', async () => {
+  await product.apply(
+    '{name: followed, jobs: {a: {file: "hdfs:///a.py", args: [hold], retries: 1, retryDelay: 0s}}}',
+  );
+  const { id } = await json('run', 'followed', '--reason', 'A trial');
+  const following = product.cli('logs', id, 'a', '--follow');
+  let printed = '';
+  following.process.stdout.on('data', (text) => (printed += text));
+  for (const number of [1, 2]) {
+    const batch = await eventually(
+      'the batch',
+      () => livy.launches.filter(({ name }) => name.startsWith('followed.'))[number - 1],
+    );
+    batch.print([`early ${number}`]);
+    await eventually('the line', () => printed.includes(`early ${number}`));
+    batch.print([`late ${number}`]);
+    await playKit(batch).run('failed', { error: `ValueError: try ${number}` });
+  }
+  const { code, stdout, stderr } = await following;
+  expect([code, stdout.match(/(early|late|try) \d/g)]).toEqual([
+    0,
+    ['early 1', 'late 1', 'try 1', 'early 2', 'late 2', 'try 2'],
+  ]);
+  expect(stderr).toContain('Attempt 2 failed: ValueError: try 2.');
+
+  expect((await product.cli('launch', id, 'a')).stdout).toMatch(
+    /file +hdfs:\/\/\/a.py\n[^]*argument 1 +hold/,
+  );
+  await json('dismiss', '--pipeline', 'followed', '--reason', 'Only a trial');
+  expect((await product.cli('status', id)).stdout).toMatch(
+    /History\n.*Z +FLINTWHEEL_TOKEN started the run: A trial\n.*dismissed the failure: Only a trial/,
+  );
+  expect((await product.cli('history', 'followed')).stdout).toMatch(
+    /dismissed the failure[^]*applied version 1/,
+  );
+});

@@ -38,9 +38,38 @@ describe('what needs attention', () => {
         .text;
     const missing = (region, date) => likeness(`failed: no file for ${region} on ${date}`, { region, date });
     for (const region of ['eu-west', 'en_US (a.*)', '\\', 'Zürich'])
-      expect(await missing(region, '2026-12-30')).toBe('failed: no file for # on #');
-    expect(await likeness('DENIED DEDE DE', { region: 'DE', empty: '' })).toBe('DENIED DEDE #');
+      expect(await missing(region, '2026-12-30')).toBe('failed: # file for # on #');
+    expect(await likeness('DENIED DEDE DE', { region: 'DE', empty: '' })).toBe('denied dede #');
     expect(await likeness('on 12 rows', {})).toBe(await likeness('on 1 row', {}));
+
+    const causes = async (reasons, values = reasons.map(() => ({}))) =>
+      new Set(await Promise.all(reasons.map((reason, index) => likeness(reason, values[index])))).size;
+    for (const alike of [
+      ['<Session object at 0x7f3a9c0b2e50>', '<Session object at 0x7fbbddeeff00>'],
+      ['closed: com.acme.Pool@1b6d3586', 'closed: com.acme.Pool@abcdef'],
+      ['refused (req_9f86d081884c7d65)', 'refused (req_e3b0c44298fc1c14)'],
+      ['Request ID: 4442587FB7D0A2F9', 'Request ID: TQ1XW8ZRKM3VNHJP'],
+      ['no part-00012 after 3 tries', 'no part-00907 after 11 tries'],
+    ])
+      expect([alike, await causes(alike)]).toEqual([alike, 1]);
+    const countries = ['DE', 'NO', 'IT'];
+    const lowered = countries.map(
+      (country) => `no rates for ${country.toLowerCase()} in /in/${country.toLowerCase()}.csv`,
+    );
+    expect(
+      await causes(
+        lowered,
+        countries.map((country) => ({ country })),
+      ),
+    ).toBe(1);
+    for (const unlike of [
+      ['HTTP 403', 'HTTP 503'],
+      ['HTTP Error 403', 'HTTP Error 503'],
+      ['(Status Code: 403; Request ID: 1)', '(Status Code: 503; Request ID: 1)'],
+      ['ORA-01017', 'ORA-01653'],
+      ['[Errno 2] failed', '[Errno 13] failed'],
+    ])
+      expect([unlike, await causes(unlike)]).toEqual([unlike, 2]);
   });
 
   it('follows a run at once, as it fails, ends, is run again, is unknown and is cancelled', async () => {

@@ -25,6 +25,8 @@ afterAll(async () => (await browser).close());
 interface TabOptions extends BrowserContextOptions {
   /** Null for a link without one. */
   token?: string | null;
+  /** Where else the tab may go. */
+  elsewhere?: string;
 }
 
 export async function openConsole(
@@ -33,7 +35,7 @@ export async function openConsole(
   options: TabOptions = {},
 ): Promise<Page> {
   const { FLINTWHEEL_URL: baseURL, FLINTWHEEL_TOKEN } = settings;
-  const { token = FLINTWHEEL_TOKEN, ...rest } = options;
+  const { token = FLINTWHEEL_TOKEN, elsewhere = baseURL, ...rest } = options;
   const context = await (
     await browser
   ).newContext({ baseURL, viewport: { width: 1280, height: 800 }, ...rest });
@@ -44,7 +46,10 @@ export async function openConsole(
     `addEventListener('securitypolicyviolation', (event) => noteViolation('violation of ' + event.violatedDirective))`,
   );
   context.on('weberror', (error) => mishaps.push(String(error.error())));
-  context.on('request', (request) => request.url().startsWith(`${baseURL}/`) || mishaps.push(request.url()));
+  context.on(
+    'request',
+    (request) => [baseURL, elsewhere].includes(new URL(request.url()).origin) || mishaps.push(request.url()),
+  );
   const page = await context.newPage();
   await page.goto(token === null ? path : `${path}#token=${encodeURIComponent(token)}`);
   return page;
@@ -56,6 +61,8 @@ export const goTo = (page: Page, path: string): Promise<void> =>
     `history.pushState(null, '', ${JSON.stringify(path)}); void dispatchEvent(new PopStateEvent('popstate'))`,
   );
 
+export const runIdOf = (page: Page): string => new URL(page.url()).pathname.replace('/runs/', '');
+
 export const button = (within: Pick<Page, 'getByRole'>, name: string) =>
   within.getByRole('button', { name, exact: true });
 
@@ -64,6 +71,27 @@ export async function confirm(page: Page, verb: string, ...says: (string | RegEx
   const dialog = page.getByRole('dialog');
   for (const text of says) await dialog.filter({ hasText: text }).waitFor();
   await button(dialog, verb).click();
+  await dialog.waitFor({ state: 'detached' });
+}
+
+/** Loses the reply to the next action after `passed` others, once the service has carried it out. */
+export async function loseNextReply(page: Page, passed = 0): Promise<void> {
+  let seen = 0;
+  await page.route('/v1/**', async (route) => {
+    if (!route.request().headers()['idempotency-key'] || seen++ !== passed) return route.fallback();
+    await route.fetch();
+    await route.abort();
+  });
+}
+
+/** As `confirm`, but the first press gets no reply, and the second is a double click. */
+export async function confirmTwice(page: Page, verb: string, ...says: (string | RegExp)[]): Promise<void> {
+  const dialog = page.getByRole('dialog');
+  for (const text of says) await dialog.filter({ hasText: text }).waitFor();
+  await loseNextReply(page);
+  await button(dialog, verb).click();
+  await dialog.getByRole('alert').getByText('may or may not have been done').waitFor();
+  await dialog.locator('button.primary').evaluate((element) => [element.click(), element.click()]);
   await dialog.waitFor({ state: 'detached' });
 }
 

@@ -99,7 +99,7 @@ export async function startScene() {
         (_, task) => `26/12/31 02:30:07 INFO Executor: Finished task ${task}.0 in stage 0.0`,
       ),
     );
-    if (pipeline === 'export') return;
+    if (pipeline === 'export' || pipeline === 'live') return;
     if (pipeline === 'notes')
       return batch.finish('dead', {
         log: [`\u001b[31m${first}\u001b[0m`, ...traceback(`ValueError: ${first}`)],

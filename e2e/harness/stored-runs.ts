@@ -21,6 +21,7 @@ export async function storeFailedRuns(
   const [{ destination }] = await db.$queryRaw<[{ destination: string }]>`
     SELECT attname::text AS destination FROM pg_attribute
     WHERE attrelid = 'jobs'::regclass AND attname IN ('destination', 'executor')`;
+  const failedRunId = destination === 'destination' ? ['failed_run_id,', 'id,'] : ['', ''];
   for (let first = 1; first <= runs; first += RUNS_AT_ONCE)
     await db.$executeRawUnsafe(
       `WITH made AS MATERIALIZED (
@@ -44,8 +45,8 @@ export async function storeFailedRuns(
       INSERT INTO attempts (id, run_id, job, number, kind, state, reason, cluster, pool, kit, posted_at, ended_at)
       SELECT attempt, id, name, 1, 'batch', 'failed', reason, 'default', 'default', false, at, at FROM of_jobs
     )
-    INSERT INTO partitions (pipeline, key, params, latest_run_id, active, intact)
-    SELECT pipeline, key, params, id, false, false FROM made`,
+    INSERT INTO partitions (pipeline, key, params, ${failedRunId[0]} latest_run_id, active, intact)
+    SELECT pipeline, key, params, ${failedRunId[1]} id, false, false FROM made`,
       pipeline,
       runs,
       jobs,
@@ -55,4 +56,4 @@ export async function storeFailedRuns(
 }
 
 /** Spells `n` in letters, since reasons that differ only in numbers have one cause. */
-export const DISTINCT_REASON = `'failed: no table ' || translate(n::text, '0123456789', 'ghijklmnop')`;
+export const DISTINCT_REASON = `'failed: no table x' || translate(n::text, '0123456789', 'ghijklmnop')`;

@@ -33,7 +33,9 @@ export const COMMANDS: Record<string, Entry[]> = {
   'Inspect:': [
     ['runs', async () => (await import('./commands/runs')).registerRuns],
     ['status', async () => (await import('./commands/status')).registerStatus],
-    ['logs', async () => (await import('./commands/status')).registerLogs],
+    ['logs', async () => (await import('./commands/logs')).registerLogs],
+    ['launch', async () => (await import('./commands/logs')).registerLaunch],
+    ['history', async () => (await import('./commands/pipelines')).registerHistory],
     ['why', async () => (await import('./commands/status')).registerWhy],
     ['waiting', async () => (await import('./commands/waiting')).registerWaiting],
     ['skipped', async () => (await import('./commands/waiting')).registerSkipped],
@@ -49,6 +51,7 @@ export const COMMANDS: Record<string, Entry[]> = {
     ['resolve', async () => (await import('./commands/resolve')).registerResolve],
     ['recheck', async () => (await import('./commands/gate')).registerRecheck],
     ['waive', async () => (await import('./commands/gate')).registerWaive],
+    ['dismiss', async () => (await import('./commands/cancel')).registerDismiss],
     ['dead-letters', async () => (await import('./commands/dead-letters')).registerDeadLetters],
   ],
   'Control access:': [

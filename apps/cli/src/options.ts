@@ -40,3 +40,6 @@ export const ordinal = wholeNumber(1, 2 ** 31 - 1);
 
 export const varsOption = (): Option =>
   new Option('--vars <file>', "replace the definition's vars with the values in this YAML file");
+
+export const reasonOption = (): Option =>
+  new Option('--reason <text>', 'why you do it, which the history keeps');

@@ -4,6 +4,7 @@ import { Actions } from './actions/actions';
 import { AttentionPage } from './pages/attention';
 import { InputsPage } from './pages/inputs';
 import { BackfillTab } from './pages/pipeline/backfill';
+import { HistoryTab } from './pages/pipeline/history';
 import { PartitionsTab } from './pages/pipeline/partitions';
 import { PipelinePage } from './pages/pipeline/pipeline';
 import { RunsTab } from './pages/pipeline/runs';
@@ -59,6 +60,7 @@ export function App() {
                 <Route path="quality" element={<QualityTab />} />
                 <Route path="definition" element={<DefinitionTab />} />
                 <Route path="backfill" element={<BackfillTab />} />
+                <Route path="history" element={<HistoryTab />} />
               </Route>
               <Route path="runs" element={<RunsPage />} />
               <Route path="runs/:id" element={<RunPage />} />

@@ -14,6 +14,11 @@ interface Options<Data> {
   fresh?: boolean;
 }
 
+/** What a dialog shows and then acts on. It is asked for once, so that it cannot change under the person's hand. */
+export const PREVIEW = { fresh: true, pace: PACE.once } as const;
+
+export const isPreview = ({ queryKey }: { queryKey: readonly unknown[] }): boolean => queryKey[3] === true;
+
 export function useApi<E extends Endpoint>(
   endpoint: E,
   request: RequestOf<E>,
@@ -22,7 +27,7 @@ export function useApi<E extends Endpoint>(
   const { api } = useSession();
   return useQuery<ResponseOf<E>>({
     queryKey: [endpoint.method, endpoint.path, request, fresh],
-    queryFn: ({ signal }) => api.call(endpoint, request, { signal, timeoutMs: 30_000 }),
+    queryFn: ({ signal }) => api.call(endpoint, request, { signal, timeoutMs: fresh ? undefined : 30_000 }),
     refetchInterval: typeof pace === 'function' ? ({ state }) => pace(state.data) : pace,
     refetchOnWindowFocus: pace !== false,
     placeholderData: keep ? keepPreviousData : undefined,

@@ -58,6 +58,9 @@ export function Jump({ pages, onClose }: { pages: { label: string; to: string }[
         }}
         onKeyDown={onKeyDown}
       />
+      <button type="button" className="link" onClick={onClose}>
+        Close
+      </button>
       <ul id="jump-options" role="listbox" aria-label="Matches">
         {options.map(({ label, kind, to }, index) => (
           <li
@@ -67,7 +70,7 @@ export function Jump({ pages, onClose }: { pages: { label: string; to: string }[
             aria-selected={index === position}
             onClick={() => go(to)}
           >
-            {label} <span className="muted">{kind}</span>
+            <span className="reason">{label}</span> <span className="muted">{kind}</span>
           </li>
         ))}
       </ul>

@@ -1,4 +1,4 @@
-import { getSystem, listAttention } from '@flintwheel/api';
+import { endSignIn, getSystem, listAttention } from '@flintwheel/api';
 import { useEffect, useState } from 'react';
 import { Link, NavLink } from 'react-router';
 import { useApi } from './data';
@@ -39,7 +39,7 @@ function useJumpKey(open: (isOpen: true) => void): void {
 }
 
 export function Sidebar() {
-  const { me } = useSession();
+  const { api, me } = useSession();
   const [theme, setTheme] = useState(storedTheme);
   const [isJumping, setJumping] = useState(false);
   useJumpKey(setJumping);
@@ -91,7 +91,14 @@ export function Sidebar() {
         </span>
         <span className="muted">
           {me && `${me.role} · `}
-          <button className="link" onClick={signOut}>
+          <button
+            className="link"
+            onClick={() => {
+              // If this fails, the token still expires.
+              api.call(endSignIn, {}).catch(() => undefined);
+              signOut();
+            }}
+          >
             Sign out
           </button>
         </span>

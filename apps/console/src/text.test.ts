@@ -1,4 +1,4 @@
-import { formatAge, plain, webAddress } from './text';
+import { describeFilter, formatAge, formatInZone, plain, webAddress } from './text';
 
 it('makes a link of a web address only', () => {
   const good = ['http://yarn:8088/proxy/application_1/', 'HTTPS://spark.example.com'];
@@ -21,4 +21,14 @@ it("drops a terminal's colours, and shows what would reorder or hide text", () =
 
 it('tells an age by its largest unit', () => {
   expect([1000, 90_000, -7_300_000].map(formatAge)).toEqual(['just now', '1m ago', 'in 2h']);
+});
+
+it('tells a time with its zone, also across a change of the clocks', () => {
+  expect(
+    ['2026-10-25T00:30Z', '2026-10-25T23:30:00.000Z'].map((at) => formatInZone(at, 'Europe/Berlin')),
+  ).toEqual(['2026-10-25 02:30 Europe/Berlin', '2026-10-26 00:30 Europe/Berlin']);
+});
+
+it('keeps a value with a comma apart from two values', () => {
+  expect(describeFilter({ city: ['Berlin, Mitte', 'Oslo'] })).toBe('city "Berlin, Mitte", Oslo');
 });

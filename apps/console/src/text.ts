@@ -1,4 +1,5 @@
-import { formatDuration } from '@flintwheel/duration';
+import type { MadeStale } from '@flintwheel/api';
+import { formatDuration, formatElapsed } from '@flintwheel/duration';
 
 export type Params = Record<string, string>;
 
@@ -33,19 +34,42 @@ export const describeParams = (params: Params): string =>
       .join(' '),
   );
 
+/** Each value in quotes, as one may hold a comma. */
+export const describeFilter = (filter: Record<string, string[]>): string =>
+  plain(
+    Object.entries(filter)
+      .map(
+        ([name, values]) =>
+          `${name} ${someOf(
+            values.map((value) => (/^[\w.:-]+$/.test(value) ? value : `"${value}"`)),
+            12,
+          )}`,
+      )
+      .join('; '),
+  );
+
+export const describeStale = ({ count: amount, pipelines }: MadeStale): string =>
+  amount > 0 ? `${count(amount, 'partition')} of ${someOf(pipelines)}` : '';
+
+/** Such as `2026-12-30 14:00`. Swedish writes it in that order. */
+export const wallClock = (instant: string, timeZone: string): string =>
+  new Date(instant).toLocaleString('sv-SE', { timeZone, dateStyle: 'short', timeStyle: 'short' });
+
+export const formatInZone = (instant: string, zone: string): string => `${wallClock(instant, zone)} ${zone}`;
+
 /** To the second, in UTC, as the command shows it. */
 export const formatInstant = (instant: string | number): string =>
   `${new Date(instant).toISOString().slice(0, 19).replace('T', ' ')}Z`;
 
 export function formatAge(ms: number): string {
   if (Math.abs(ms) < 5000) return 'just now';
-  const [largest] = formatDuration(Math.abs(ms)).split(' ');
+  const [largest] = formatDuration(1000 * Math.round(Math.abs(ms) / 1000)).split(' ');
   return ms > 0 ? `${largest} ago` : `in ${largest}`;
 }
 
 /** What has not ended is measured up to now. */
 export const took = (from: string | null, to: string | null, nowMs: number): string =>
-  from === null ? '' : formatDuration(Math.max(0, (to === null ? nowMs : Date.parse(to)) - Date.parse(from)));
+  from === null ? '' : formatElapsed((to === null ? nowMs : Date.parse(to)) - Date.parse(from));
 
 /** Livy passes on whatever a cluster says, and only a web address may become a link. */
 export function webAddress(text: string | null): string | undefined {

@@ -26,6 +26,7 @@ export class NamedTokens {
   async create(
     { name, role, lifetimeMs }: { name: string; role: Role; lifetimeMs?: number },
     createdBy: string,
+    isSignIn = false,
   ): Promise<TokenView & { token: string }> {
     const token = TOKEN_PREFIX + randomBytes(32).toString('hex');
     const createdAt = this.service.clock.now();
@@ -34,7 +35,7 @@ export class NamedTokens {
       where: { name, OR: [{ revokedAt: { not: null } }, { expiresAt: { lte: createdAt } }] },
     });
     const [row] = await this.db.apiToken.createManyAndReturn({
-      data: { name, role, hash: hashOf(token), createdBy, createdAt, expiresAt },
+      data: { name, role, hash: hashOf(token), createdBy, createdAt, expiresAt, isSignIn },
       skipDuplicates: true,
     });
     if (row) return { ...this.view(row), token };
@@ -42,6 +43,19 @@ export class NamedTokens {
       'conflict',
       `The token ${name} exists. Choose another name, or first run \`flintwheel tokens revoke ${name}\`.`,
     );
+  }
+
+  /** A token for a person whom the OIDC issuer has vouched for. An admin sees it in the list, and can revoke it. */
+  async signIn({ name: person, role }: Caller, lifetimeMs: number): Promise<string> {
+    await this.db.apiToken.deleteMany({
+      where: { isSignIn: true, expiresAt: { lte: this.service.clock.now() } },
+    });
+    const name = `sign-in.${randomBytes(8).toString('hex')}`;
+    return (await this.create({ name, role, lifetimeMs }, person, true)).token;
+  }
+
+  async signOut(token: string): Promise<void> {
+    await this.db.apiToken.deleteMany({ where: { hash: hashOf(token), isSignIn: true } });
   }
 
   async list(): Promise<TokenView[]> {
@@ -61,6 +75,11 @@ export class NamedTokens {
     const row = await (least === 'viewer' ? this.findOrRecall(key) : this.find(key));
     if (!row) return undefined;
     const { name, role, state } = this.view(row);
+    if (row.isSignIn) {
+      const person = { name: row.createdBy, via: 'oidc' } as const;
+      if (state === 'active') return { ...person, role };
+      return { ...person, refusal: new Refusal('unauthorized', 'Your sign-in has ended. Sign in again.') };
+    }
     if (state === 'active') return { name, via: 'token', role };
     const cause = state === 'revoked' ? 'was revoked' : 'has expired';
     const refusal = new Refusal('unauthorized', `The token ${name} ${cause}. Ask an admin for a new one.`);

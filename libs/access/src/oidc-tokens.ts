@@ -52,8 +52,12 @@ export class OidcTokens {
   }
 
   async identify(token: string): Promise<Caller | Barred> {
-    const { issuer, audiences, nameClaim, rolesClaim, grants } = this.settings;
-    const payload = await verify(token, this.keys.find, {
+    return this.callerOf(await this.claimsOf(token));
+  }
+
+  claimsOf(token: string): Promise<JWTPayload> {
+    const { issuer, audiences } = this.settings;
+    return verify(token, this.keys.find, {
       issuer,
       audience: audiences,
       algorithms: [...ALGORITHMS, 'EdDSA'],
@@ -63,7 +67,10 @@ export class OidcTokens {
     }).catch((error: unknown) => {
       throw error instanceof Refusal ? error : new Refusal('unauthorized', this.explain(error));
     });
+  }
 
+  callerOf(payload: JWTPayload): Caller | Barred {
+    const { nameClaim, rolesClaim, grants } = this.settings;
     // A program's token has no email address, so the subject stands in.
     const named = claimOf(payload, nameClaim);
     const given = typeof named === 'string' && named !== '' ? named : String(payload.sub);

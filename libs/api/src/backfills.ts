@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { endpoint, instant, name, page, pageQuery, params } from './endpoint';
+import { action, endpoint, instant, name, page, pageQuery, params, plan, why } from './endpoint';
+import { madeStale } from './plans';
 import { RUN_STATES } from './runs';
 
 /** A larger backfill must be confirmed. */
@@ -18,7 +19,7 @@ const backfillRequest = z.strictObject({
   /** Values of the other parameters. By default, all that they declare. */
   filter: filter.default({}),
   order: order.default('oldest'),
-  /** Pass over the partitions whose latest run succeeded. */
+  /** Pass over the partitions that have succeeded. */
   onlyMissing: z.boolean().default(false),
 });
 export type BackfillRequest = z.infer<typeof backfillRequest>;
@@ -27,6 +28,8 @@ const backfillView = z.object({
   ...backfillRequest.shape,
   id: backfillId,
   state: z.enum(['running', 'succeeded', 'failed', 'cancelled']),
+  /** It has been cancelled, and something of it is still to be stopped. */
+  cancelling: z.boolean(),
   total: z.int(),
   /** Partitions that it has not come to. */
   pending: z.int(),
@@ -51,17 +54,30 @@ export const planBackfill = endpoint({
   response: z.object({
     total: z.int(),
     order,
-    /** The first partitions. `done` says that the latest run succeeded. */
-    items: z.array(z.object({ params, done: z.boolean() })),
+    plan,
+    /** The first partitions. */
+    items: z.array(
+      z.object({
+        params,
+        /** It has succeeded. */
+        done: z.boolean(),
+        /** One that has an active run is passed over, and one that lacks an input gets a run that waits. */
+        fate: z.enum(['runs', 'runs again', 'waits', 'passed over']),
+        /** A clause that says why, for the last two. */
+        because: z.string().nullable(),
+      }),
+    ),
+    /** By those first partitions. */
+    stale: madeStale,
     warnings: z.array(z.string()),
   }),
 });
 
-export const startBackfill = endpoint({
+export const startBackfill = action({
   method: 'post',
   path: '/v1/backfills',
   summary: `Run a range of partitions. More than ${MAX_UNCONFIRMED_PARTITIONS} need "confirmed"`,
-  body: backfillRequest.extend({ confirmed: z.boolean().default(false) }),
+  body: backfillRequest.extend({ confirmed: z.boolean().default(false), plan: plan.optional(), reason: why }),
   response: backfillView,
 });
 
@@ -81,9 +97,10 @@ export const getBackfill = endpoint({
   response: backfillView,
 });
 
-export const cancelBackfill = endpoint({
+export const cancelBackfill = action({
   ...getBackfill,
   method: 'post',
   path: '/v1/backfills/:id/cancel',
   summary: 'Make no more runs, and cancel the active ones',
+  body: z.object({ reason: why }),
 });

@@ -61,3 +61,19 @@ export const pageQuery = (cursor: z.ZodType<string, string>) => ({
 });
 export const page = <Item extends z.ZodType>(item: Item) =>
   z.object({ items: z.array(item), next: z.string().nullable() });
+
+/** Why a caller does something, for the history. */
+export const why = z
+  .string()
+  .trim()
+  .max(1000)
+  .regex(/^[^\0]*$/, 'must hold no NUL')
+  .optional();
+/** The `plan` of a preview. If the action would now do something else, it gets 409, which says what has changed. */
+export const plan = z.string().max(200);
+
+/** An endpoint that changes something, and does so once for each key. */
+export const action = <E extends Endpoint>(description: E): E => ({
+  headers: { 'Idempotency-Key': 'The same key does it once, and gives the first reply again' },
+  ...description,
+});

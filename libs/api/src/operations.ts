@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { byName, endpoint, instant, name, page, pageQuery } from './endpoint';
+import { action, byName, endpoint, instant, name, page, pageQuery } from './endpoint';
 
 const pool = z.object({ name, size: z.int(), open: z.int(), queued: z.int() });
 export type PoolView = z.infer<typeof pool>;
@@ -11,7 +11,7 @@ export const listPools = endpoint({
   response: z.object({ items: z.array(pool) }),
 });
 
-export const setPool = endpoint({
+export const setPool = action({
   method: 'put',
   path: '/v1/pools/:name',
   summary: 'Set how many attempts of a pool may run at once. 0 holds its jobs back',
@@ -33,6 +33,9 @@ const deadLetter = z.object({
   state: z.enum(['dead', 'replaying', 'replayed']),
   /** The start of the value, as text. */
   preview: z.string(),
+  /** How often a replay has failed, and when last. `reason` is then that of the last. */
+  failedReplays: z.int(),
+  lastFailedAt: instant.nullable(),
   createdAt: instant,
 });
 export type DeadLetterView = z.infer<typeof deadLetter>;
@@ -53,7 +56,7 @@ export const getDeadLetter = endpoint({
   response: deadLetter.extend({ valueBase64: z.string().nullable() }),
 });
 
-export const replayDeadLetter = endpoint({
+export const replayDeadLetter = action({
   method: 'post',
   path: '/v1/dead-letters/:id/replay',
   summary: 'Ask its consumer to try a dead letter again. The state is `replaying` until it has',
@@ -61,7 +64,7 @@ export const replayDeadLetter = endpoint({
   response: deadLetter,
 });
 
-export const dropDeadLetter = endpoint({
+export const dropDeadLetter = action({
   method: 'delete',
   path: '/v1/dead-letters/:id',
   summary: 'Discard a dead letter for good. The reply is the letter as it was',

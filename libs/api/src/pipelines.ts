@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { byName, endpoint, instant, name, ordinal } from './endpoint';
+import { action, byName, endpoint, instant, name, ordinal, page, pageQuery, params, why } from './endpoint';
+import { actionView } from './runs';
 
 export const MAX_FILE_BYTES = 2 ** 30;
 
@@ -16,6 +17,7 @@ const pipelineSummary = z.object({
   params: z.array(z.string()),
   jobs: z.int(),
   schedule: z.string().nullable(),
+  timezone: z.string(),
   inputs: z.array(z.string()),
   appliedAt: instant,
 });
@@ -46,7 +48,7 @@ export const applyBundle = endpoint({
   path: '/v1/pipeline-bundles',
   summary: 'Store a definition with its vars and local files, which were uploaded before',
   role: 'admin',
-  body: bundle,
+  body: bundle.extend({ reason: why }),
   response: applied,
 });
 
@@ -92,14 +94,33 @@ export const getPipeline = endpoint({
   summary: 'A pipeline, with the text of its latest or of a given version',
   params: byName,
   query: z.object({ version: ordinal.optional() }),
-  response: pipelineSummary.extend({ latestVersion: z.int(), source: z.string() }),
+  response: pipelineSummary.extend({
+    latestVersion: z.int(),
+    source: z.string(),
+    /** As they were applied, which `--vars` may have made differ from the source. */
+    vars: z.record(z.string(), z.string()),
+    /** The statements of each SQL job, if the source names any `sqlFile`. */
+    sql: z.record(z.string(), z.string()),
+    /** By local path. */
+    files: z.record(z.string(), sha256),
+  }),
 });
 
-export const pausePipeline = endpoint({
+export const listHistory = endpoint({
+  method: 'get',
+  path: '/v1/pipelines/:name/history',
+  summary: 'Who did what to a pipeline and its runs, newest first',
+  params: byName,
+  query: z.object(pageQuery(z.uuid())),
+  response: page(actionView.extend({ run: z.object({ id: z.uuid(), params }).nullable() })),
+});
+
+export const pausePipeline = action({
   method: 'post',
   path: '/v1/pipelines/:name/pause',
   summary: 'Stop making runs by schedule, by inputs and by messages',
   params: byName,
+  body: z.object({ reason: why }),
   response: pipelineSummary,
 });
 

@@ -1,5 +1,17 @@
 import { z } from 'zod';
-import { endpoint, givenParams, instant, name, ordinal, page, pageQuery, params } from './endpoint';
+import {
+  action,
+  endpoint,
+  givenParams,
+  instant,
+  name,
+  ordinal,
+  page,
+  pageQuery,
+  params,
+  plan,
+  why,
+} from './endpoint';
 
 export const RUN_STATES = ['waiting', 'running', 'blocked', 'succeeded', 'failed', 'cancelled'] as const;
 const JOB_STATES = [
@@ -57,6 +69,8 @@ const jobView = z.object({
   /** Counts the checkings of the latest attempt. */
   checkRound: z.int(),
   waiver: z.string().nullable(),
+  /** The earlier run whose success a re-run kept. */
+  keptFrom: z.uuid().nullable(),
   attempts: z.array(attemptView),
 });
 export type JobView = z.infer<typeof jobView>;
@@ -68,6 +82,10 @@ const runSummary = z.object({
   params,
   state: z.enum(RUN_STATES),
   reason: z.string().nullable(),
+  /** It has been cancelled, and ends once its work is confirmed stopped. */
+  cancelling: z.boolean(),
+  /** One of its jobs was let through a failed check. */
+  waived: z.boolean(),
   trigger: z.string(),
   dueAt: instant,
   createdAt: instant,
@@ -76,14 +94,30 @@ const runSummary = z.object({
 });
 export type RunSummary = z.infer<typeof runSummary>;
 
+export const actionView = z.object({
+  at: instant,
+  caller: z.string(),
+  /** Such as `waive` or `pause`. */
+  kind: z.string(),
+  /** In words, which follow the caller's name. */
+  deed: z.string(),
+  job: name.nullable(),
+  reason: z.string().nullable(),
+});
+export type ActionView = z.infer<typeof actionView>;
+
 const runView = runSummary.extend({
   /** It read an input that has since been replaced. */
   stale: z.boolean(),
   jobs: z.array(jobView),
+  /** Who did what to it, the oldest first. */
+  history: z.array(actionView),
 });
 export type RunView = z.infer<typeof runView>;
 
-const partitionRequest = z.strictObject({ pipeline: name, params: givenParams });
+const partitionRequest = z.strictObject({ pipeline: name, params: givenParams, reason: why });
+/** The warnings are such as that its date lies far ahead. */
+const requestedRun = runView.extend({ warnings: z.array(z.string()) });
 const repeatable = { 'Idempotency-Key': 'The same key gives the same run, also after that run has ended' };
 
 export const requestRun = endpoint({
@@ -92,7 +126,7 @@ export const requestRun = endpoint({
   summary: "Start a run, or get the partition's active one. Honours Idempotency-Key",
   headers: repeatable,
   body: partitionRequest,
-  response: runView,
+  response: requestedRun,
 });
 
 export const markPartition = endpoint({
@@ -101,7 +135,7 @@ export const markPartition = endpoint({
   summary: 'Record a partition that was produced elsewhere',
   headers: repeatable,
   body: partitionRequest,
-  response: runView,
+  response: requestedRun,
 });
 
 export const getRun = endpoint({
@@ -124,7 +158,7 @@ const runFilter = z.object({
   state: emptyIsAbsent(z.enum(RUN_STATES)),
   /** Created or ended since then. */
   since: instant.optional(),
-  /** Leave out runs whose partition has a later one. */
+  /** Leave out runs whose partition has a later one, or was dismissed. A failure stays if the later ones were cancelled. */
   latest: z.stringbool().optional(),
   backfill: z.uuid().optional(),
   ...pageQuery(runId),
@@ -167,15 +201,41 @@ export const getLog = endpoint({
   response: z.object({ attempt: attemptView, log: z.string().nullable() }),
 });
 
-export const cancelRun = endpoint({
+export const getLaunch = endpoint({
+  ...getLog,
+  path: '/v1/runs/:id/jobs/:job/launch',
+  summary:
+    "The SQL, arguments and settings of a job's latest attempt, or of a given one, with secrets hidden",
+  response: z.object({
+    attempt: z.int(),
+    /** The statements of a SQL job, or the body of an HTTP job. */
+    text: z.string().nullable(),
+    args: z.array(z.string()),
+    settings: z.record(z.string(), z.string()),
+    /** Why its templates could not be filled in. */
+    problem: z.string().nullable(),
+  }),
+});
+
+export const cancelRun = action({
   method: 'post',
   path: '/v1/runs/:id/cancel',
   summary: 'Cancel a run. It ends once its Spark work is confirmed stopped',
   params: byRun,
+  body: z.object({ reason: why }),
   response: runView,
 });
 
-export const rerun = endpoint({
+export const dismissFailure = action({
+  method: 'post',
+  path: '/v1/runs/:id/dismiss',
+  summary: 'Take a failed partition off the list of what needs attention. Its readers still wait for it',
+  params: byRun,
+  body: z.strictObject({ reason: why.unwrap().min(1, 'must say why it no longer matters') }),
+  response: runView,
+});
+
+export const rerun = action({
   method: 'post',
   path: '/v1/runs/:id/rerun',
   summary: "Run the same partition again, on the pipeline's latest version",
@@ -189,6 +249,8 @@ export const rerun = endpoint({
     downstream: z.boolean().optional(),
     /** Refuse, with 409, if the partition has run again since. */
     ifLatest: z.boolean().optional(),
+    plan: plan.optional(),
+    reason: why,
   }),
   response: runView.extend({
     downstream: z.array(runSummary),
@@ -197,7 +259,7 @@ export const rerun = endpoint({
   }),
 });
 
-export const resolveJob = endpoint({
+export const resolveJob = action({
   method: 'post',
   path: '/v1/runs/:id/jobs/:job/resolve',
   summary: 'Say what became of an unknown job',
@@ -206,27 +268,31 @@ export const resolveJob = endpoint({
     outcome: z.enum(['succeeded', 'failed', 'retry']),
     /** The number of the attempt that was looked at. A later one is then left alone, with 409. */
     attempt: z.int().min(1).max(1_000_000).optional(),
+    reason: why,
   }),
   response: runView,
 });
 
-export const recheckJob = endpoint({
+/** The `checkRound` that was looked at. A later verdict is then left alone, with 409. */
+const round = z.int().min(1).max(1_000_000).optional();
+
+export const recheckJob = action({
   method: 'post',
   path: '/v1/runs/:id/jobs/:job/recheck',
   summary: "Check a blocked job's data again, on the latest rules",
   params: byJob,
+  body: z.object({ round, reason: why }),
   response: runView,
 });
 
-export const waiveChecks = endpoint({
+export const waiveChecks = action({
   method: 'post',
   path: '/v1/runs/:id/jobs/:job/waive',
   summary: 'Let a failed check through, on record',
   params: byJob,
   body: z.strictObject({
-    reason: z.string().trim().min(1, 'must say why the data may pass').max(1000),
-    /** The `checkRound` that was looked at. A later verdict is then left alone, with 409. */
-    round: z.int().min(1).max(1_000_000).optional(),
+    reason: why.unwrap().min(1, 'must say why the data may pass'),
+    round,
   }),
   response: runView,
 });

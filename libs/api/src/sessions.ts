@@ -45,6 +45,8 @@ const session = z.object({
   cluster: name,
   proxyUser: name.nullable(),
   queue: name.nullable(),
+  /** The caller who opened it. Null for an attempt's. */
+  openedBy: z.string().nullable(),
   openedAt: instant,
   expiresAt: instant.nullable(),
   txns: z.array(holding),

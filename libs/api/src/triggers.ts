@@ -1,8 +1,25 @@
 import { z } from 'zod';
-import { byName, endpoint, givenParams, instant, limit, name, page, pageQuery, params } from './endpoint';
+import {
+  action,
+  byName,
+  endpoint,
+  givenParams,
+  instant,
+  limit,
+  name,
+  page,
+  pageQuery,
+  params,
+  plan,
+  why,
+} from './endpoint';
 import { RUN_STATES } from './runs';
 
 const partition = z.object({ pipeline: name, params });
+
+/** What a partition's data is, apart from its last run's state. `changing`: an active run has launched a job. */
+export const dataState = z.enum(['good', 'stale', 'changing', 'failed', 'missing']);
+export type DataState = z.infer<typeof dataState>;
 
 const skippedTicks = z.object({
   firstAt: instant,
@@ -31,6 +48,8 @@ const awaited = partition.extend({
   /** Some of the inputs that it lacks. `params.problem` stands for an input that is not applied or does not fit. */
   lacks: z.array(partition),
   lackCount: z.int(),
+  /** It gets no run before its pipeline is resumed. */
+  paused: z.boolean(),
 });
 export type AwaitedPartition = z.infer<typeof awaited>;
 
@@ -45,11 +64,16 @@ export const listAwaited = endpoint({
 export const explainPartition = endpoint({
   method: 'post',
   path: '/v1/partitions/why',
-  summary: 'Why a partition has no run, or what holds up its latest',
+  summary: "What a partition's data is, and why it has no run or what holds up its run",
   role: 'viewer',
   body: z.strictObject({ pipeline: name, params: givenParams }),
   response: z.object({
-    /** Of its latest run, unless it has none or that is pruned. */
+    /** As they are stored. */
+    params,
+    data: dataState,
+    /** Such as that its date lies far ahead. */
+    warnings: z.array(z.string()),
+    /** Of its active run, or else of the one that made its data what it is. Null if there is none, or it is pruned. */
     id: z.uuid().nullable(),
     state: z.enum(RUN_STATES),
     reason: z.string(),
@@ -72,12 +96,18 @@ export const listStale = endpoint({
   path: '/v1/stale',
   summary:
     'The stale partitions, in the order of their repair. With a pipeline, its own and those that they read',
-  query: z.object({ pipeline: name.optional(), limit }),
+  query: z.object({
+    pipeline: name.optional(),
+    /** Also those of the pipelines that read it, at any distance. */
+    downstream: z.stringbool().optional(),
+    limit,
+  }),
   response: z.object({ items: z.array(stalePartition), total: z.int() }),
 });
 
 const repairResult = z.object({
   dryRun: z.boolean(),
+  plan,
   /** `problem` says why a partition got no run. */
   items: z.array(stalePartition.extend({ runId: z.uuid().nullable(), problem: z.string().nullable() })),
   /** Stale partitions that were left out: they have an active run, are past the limit of one repair, or belong to other pipelines. */
@@ -89,10 +119,16 @@ const repairResult = z.object({
 });
 export type RepairResult = z.infer<typeof repairResult>;
 
-export const startRepair = endpoint({
+export const startRepair = action({
   method: 'post',
   path: '/v1/repairs',
   summary: 'Run the stale partitions again, each once, in dependency order',
-  body: z.strictObject({ pipeline: name.optional(), dryRun: z.boolean().default(false) }),
+  body: z.strictObject({
+    pipeline: name.optional(),
+    downstream: z.boolean().optional(),
+    dryRun: z.boolean().default(false),
+    plan: plan.optional(),
+    reason: why,
+  }),
   response: repairResult,
 });

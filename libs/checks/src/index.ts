@@ -4,5 +4,6 @@ export type { RanJob } from './job/sittings';
 export type { Jar } from './job/view';
 export { unrunnable } from './outcome';
 export type { RulePlace, RuleResult, Verdict } from './result';
+export { boundsOf, nameOf } from './rules/kinds';
 export { type CheckOptions, runChecks, runChecksOf, type WithSession } from './run-checks';
 export { type Query, SESSION_SETTINGS } from './spark';

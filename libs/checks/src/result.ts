@@ -18,6 +18,8 @@ const ruleResultSchema = z.object({
   skipped: z.number().nullable(),
   /** What was measured: a count, an aggregate, an age in seconds, a ratio or the percentage that failed. */
   value: z.string().nullable(),
+  /** Of a rule with `min` or `max`, with their templates filled in. */
+  bounds: z.object({ min: z.string().optional(), max: z.string().optional() }).optional(),
   /** The median that a change was measured against. */
   baseline: z.string().optional(),
   samples: z

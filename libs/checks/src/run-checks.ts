@@ -10,14 +10,13 @@ import { planSittings, type RanJob, type Sitting } from './job/sittings';
 import { conclude, judge, type Judged } from './outcome';
 import type { Finding, Plan, Scope } from './plan';
 import type { RulePlace, Verdict } from './result';
-import { kindOf } from './rules/kinds';
+import { boundsOf, kindOf, nameOf } from './rules/kinds';
 import { takeSamples } from './samples';
 import { scanTogether } from './shared-scan';
 import { describeEmptyRows, planEmptyRows } from './sources/empty-rows';
 import { mayReadTables, vetQuery } from './sources/vet';
 import { Spark, type Query } from './spark';
 import { Table } from './table';
-import { shorten } from './wording';
 
 export interface CheckOptions {
   /** What each `:name` stands for. */
@@ -80,7 +79,7 @@ async function checkTable(
           history: async (runs) => history?.(place, runs) ?? [],
         });
       });
-      return { rule, place, plan, name: shorten(rule.name ?? kindOf(rule).name, 200) };
+      return { rule, place, plan, name: nameOf(rule) };
     }),
   );
   const plans = planned.flatMap(({ plan }) => (plan instanceof RuleError ? [] : [plan]));
@@ -107,6 +106,7 @@ async function checkTable(
       const seen = found instanceof RowError ? withHints(found, entered) : found;
       const readsFiles = check.path !== undefined || ('path' in rule && rule.path !== undefined);
       const judged = judge(rule, { name, table: check.table ?? check.path ?? '' }, seen, readsFiles);
+      judged.result.bounds = boundsOf(rule);
       const failingRows = plan instanceof RuleError ? undefined : plan.failingRows;
       if (check.samples && failingRows && judged.result.failed && table instanceof Table) {
         Object.assign(judged.result, await takeSamples(spark, table, failingRows, check.samples));

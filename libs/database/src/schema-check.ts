@@ -13,6 +13,7 @@ export const KNOWN_MIGRATIONS = [
   '0008_installation_additive',
   '0009_attention_and_retention_additive',
   '0010_runners',
+  '0011_actions_additive',
 ];
 
 const HAS_HISTORY = "SELECT to_regclass('_prisma_migrations') IS NOT NULL AS present";

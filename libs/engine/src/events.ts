@@ -1,13 +1,21 @@
 /** Everything that can change a run. Each is guarded by state, so one that comes twice changes nothing. */
-import type { Lane } from '@flintwheel/database';
+import type { Action, Lane } from '@flintwheel/database';
 import type { AttemptReported, Report } from '@flintwheel/events';
 import type { Params } from '@flintwheel/pipeline';
 import type { RunnerEvent } from '@flintwheel/runner';
 import type { RequiredInput, StoredOutput, StoredVersion } from '@flintwheel/runs';
 import type { Place } from './rows';
 
+/** Who asks for an event, for the history of its run. */
+export type Author = Pick<Action, 'callId' | 'caller' | 'reason'>;
+
 export interface RunRequest {
   type: 'request';
+  author?: Author;
+  /** Decides as ever, with every refusal, and then changes nothing. */
+  dryRun?: boolean;
+  /** It is refused if the partition's latest run is another. */
+  plannedOn?: string;
   pipeline: StoredVersion;
   params: Params;
   inputs: RequiredInput[];
@@ -23,7 +31,7 @@ export interface RunRequest {
   /**
    * Makes no run unless the partition has never had one, or is stale. With `idle`, no active run stands
    * in for this one, and with `unstarted` only one that has read nothing yet: else the outcome is `busy`.
-   * With `latest`, it is refused unless `replaces` is still the partition's latest run.
+   * With `latest`, it is refused unless `replaces` still stands for the partition.
    */
   onlyIf?: 'new' | 'stale' | 'idle' | 'unstarted' | 'latest';
   /** A latest run that this one takes the place of, stale or not. If it is active, nothing of it may run. */
@@ -33,10 +41,12 @@ export interface RunRequest {
 }
 
 export interface Requested {
-  /** The run that was made, or the one that stands in for it. Retention may have pruned that one. */
+  /** The run that was made, or else the one that stands in for it or would be followed. Retention may have pruned that one. */
   runId: string;
   /** `busy` leaves `once` unused. */
-  outcome: 'created' | 'repeated' | 'active' | 'busy' | 'unneeded';
+  outcome: 'created' | 'planned' | 'repeated' | 'active' | 'busy' | 'unneeded';
+  /** Of a dry run: the jobs whose successes it would keep. */
+  kept?: string[];
 }
 
 export interface ReportEvent extends Report {
@@ -59,18 +69,20 @@ export type AttemptEvent =
   | { type: 'review'; attemptId: string }
   | { type: 'timeout'; attemptId: string };
 
-export type JobEvent = { runId: string; job: string; item?: number } & (
+export type JobEvent = { runId: string; job: string; item?: number; author?: Author } & (
   | { type: 'retry-due'; attemptCount: number }
   | { type: 'deadline' }
   /** `attempt` is the number of the one that the person looked at. */
   | { type: 'resolve'; outcome: 'succeeded' | 'failed' | 'retry'; attempt?: number }
-  | { type: 'recheck'; version: number }
   /** `round` is that of the checks whose verdict the person looked at. */
+  | { type: 'recheck'; version: number; round?: number }
   | { type: 'waive'; reason: string; round?: number }
 );
 
-export type RunEvent = { runId: string } & (
+export type RunEvent = { runId: string; author?: Author } & (
   | { type: 'cancel' }
+  /** Its failure needs attention no longer. */
+  | { type: 'dismiss' }
   | { type: 'path-found'; path: string }
   /** The inputs that could not be worked out when the run was made. */
   | { type: 'inputs-resolved'; inputs: RequiredInput[] }

@@ -3,7 +3,7 @@ export { postgresCheckIns } from './check-ins/table';
 export { supply } from './decide/admission';
 export { doubtAttempt, hasRunEnded, replayRun } from './decide/replay';
 export { Engine } from './engine';
-export type { EngineEvent, JobEvent, Requested, RunEvent, RunRequest } from './events';
+export type { Author, EngineEvent, JobEvent, Requested, RunEvent, RunRequest } from './events';
 export { Carrier } from './follow/carrier';
 export { postgresLedger } from './follow/ledger';
 export { watchWork } from './follow/watch';

@@ -17,6 +17,7 @@ export type PartitionRow = Omit<Stored.Partition, 'params' | 'stale'> & { params
 export type InputRow = Omit<Stored.RunInput, 'params' | 'pending'> & { params: Params };
 export type InboxRow = Pick<Stored.InboxEntry, 'scope' | 'key' | 'runId'> & Partial<Place>;
 export type AlertRow = Omit<Stored.Alert, 'id' | 'params' | 'tries' | 'retryAt'> & { params: Params };
+export type ActionRow = Omit<Stored.Action, 'id' | 'backfillId'>;
 export type TurnRow = Omit<Stored.QueueTurn, 'turn'>;
 export type TimerRow = Omit<Stored.Timer, 'payload'> & { payload: object };
 

@@ -4,6 +4,7 @@ import type { OutgoingEvent } from '@flintwheel/messaging';
 import type { StoredVersion } from '@flintwheel/runs';
 import type { EngineEvent } from './events';
 import type {
+  ActionRow,
   AlertRow,
   AttemptRow,
   Facts,
@@ -75,6 +76,7 @@ export class Changes {
   readonly inbox: InboxRow[] = [];
   readonly outbox: OutgoingEvent[] = [];
   readonly alerts: AlertRow[] = [];
+  readonly actions: ActionRow[] = [];
 }
 
 /** The oldest of each lane that could go next. */

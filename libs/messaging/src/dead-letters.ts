@@ -108,7 +108,7 @@ export async function replayRequested(db: Database, subscription: Subscription):
       if (!canNeverBeHandled(error)) throw error;
       await db.deadLetter.updateMany({
         where: { id, state: 'replaying' },
-        data: { state: 'dead', reason: reasonOf(error) },
+        data: { state: 'dead', reason: reasonOf(error), failures: { increment: 1 }, failedAt: new Date() },
       });
     }
   }

@@ -4,7 +4,7 @@ export { DefinitionError, JoinError, ParamsError, RenderError, type Problem } fr
 export { graphOf, type Graph } from './graph';
 export { checkInputs, type InputProblem } from './inputs/check-inputs';
 export { dependentPartitions, requiredPartitions } from './inputs/partitions';
-export { runsOnCluster, secretNames } from './kinds';
+export { runsOnCluster, secretNames, showJob } from './kinds';
 export * from './kinds/batch';
 export * from './kinds/http';
 export * from './kinds/sql';

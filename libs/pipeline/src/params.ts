@@ -52,7 +52,7 @@ export const declaredPartitions = (def: Partitioned): Params[] =>
 function spell(spec: ParamSpec, zone: string, text: string): string | Complaint {
   if (isTimeParam(spec)) {
     const axis = { type: spec.type, zone };
-    const period = parsePeriod(axis, text);
+    const period = parsePeriod(axis, text.trim());
     return typeof period === 'number' ? formatPeriod(axis, period) : period;
   }
   if (spec.type === 'int') {

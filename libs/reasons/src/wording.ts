@@ -42,8 +42,12 @@ const STOPS = {
   abandoned: 'it was given up',
 };
 
-const MAX_NAMED_NEEDS = 5;
+const MAX_NAMED_JOBS = 5;
 const MAX_NAMED_INPUTS = 3;
+
+const someOf = (jobs: string[]) =>
+  jobs.slice(0, MAX_NAMED_JOBS).join(', ') +
+  (jobs.length > MAX_NAMED_JOBS ? ` and ${jobs.length - MAX_NAMED_JOBS} more` : '');
 
 const silent = (server: string, { cause, since }: Outage) =>
   `${server} does not answer: ${cause.replace(/\.$/, '')} (since ${since.slice(0, 19)}Z)`;
@@ -67,6 +71,7 @@ const ENDS = {
   revoked: (r: Because): string => `never started: ${say(r.because)}`,
   resolved: (r: { outcome: 'succeeded' | 'failed' | 'retry' }) =>
     r.outcome === 'retry' ? 'was resolved by a new attempt' : `was resolved as ${r.outcome}`,
+  'given-up': () => 'was given up, as its run was cancelled',
   waived: (r: { waiver: string }) => `was let through its failed checks: ${r.waiver}`,
   kept: (r: { runId: string }) => `succeeded in the run ${r.runId}`,
   'nothing-failed': () => 'was skipped because nothing that it needs failed',
@@ -86,8 +91,7 @@ const ENDS = {
 };
 
 const WAITS = {
-  'needs-pending': ({ needs }: { needs: string[] }) =>
-    `waits for ${needs.slice(0, MAX_NAMED_NEEDS).join(', ')}${needs.length > MAX_NAMED_NEEDS ? ` and ${needs.length - MAX_NAMED_NEEDS} more` : ''}`,
+  'needs-pending': ({ needs }: { needs: string[] }) => `waits for ${someOf(needs)}`,
   'retry-pending': (r: Because & { delayMs: number; retry: number; retries: number }): string =>
     `waits ${formatDuration(r.delayMs)} for retry ${r.retry} of ${r.retries}, because it ${say(r.because)}`,
   'relaunch-pending': (r: Because & { delayMs: number }): string =>
@@ -132,7 +136,12 @@ const WAITS = {
 
 /** Said of a run, or of a partition that has none. */
 const RUNS = {
-  job: (r: Because & { job: string }): string => `job ${r.job} ${say(r.because)}`,
+  /** `others` have failed too. */
+  job: (r: Because & { job: string; others?: string[] }): string =>
+    `job ${r.job} ${say(r.because)}${r.others?.length ? ` (${someOf(r.others)} failed too)` : ''}`,
+  cancelling: (r: Partial<Because>): string =>
+    `is being cancelled, ${r.because ? `but ${say(r.because)}` : 'and waits until its work is confirmed stopped'}`,
+  'cut-short': () => 'was cancelled after it had begun, so its data may be incomplete',
   late: (r: Because & { job: string }): string => {
     const { job, because } = r;
     const lead = `job ${job} has missed its deadline, as`;

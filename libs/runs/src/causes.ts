@@ -7,6 +7,8 @@ import type { Definitions } from './definitions';
 import { commandFor } from './fixes';
 import { lackingAmong, lackingInputsOf, requiredInputs, UNRESOLVED_INPUT } from './inputs';
 import { jobReasons } from './job-reasons';
+import { failedJobsOf } from './run-rows';
+import { standingRunId } from './standing';
 
 /** A pipeline that waits for its own past can form a chain of years. */
 const MAX_FOLLOWED = 2000;
@@ -35,7 +37,8 @@ interface Lack {
   pipeline: string;
   key: string;
   params: Params;
-  latestRunId: string | null;
+  /** The run that stands for it. */
+  runId: string | null;
   /** Of all that lack. */
   count: number;
 }
@@ -115,8 +118,8 @@ export class Causes {
   private async stepFromLack(lack: Lack): Promise<Lack | Root> {
     if (lack.key === UNRESOLVED_INPUT)
       return ofRun({ code: 'text', text: lack.params.problem ?? '' }, { kind: 'apply' });
-    if (!lack.latestRunId) return this.stepFromUnstarted(lack);
-    const run = await this.db.run.findUnique({ where: { id: lack.latestRunId } });
+    if (!lack.runId) return this.stepFromUnstarted(lack);
+    const run = await this.db.run.findUnique({ where: { id: lack.runId } });
     return run ? this.stepFromRun(run) : ofRun({ code: 'last-run-failed' }, start('run', lack));
   }
 
@@ -135,7 +138,7 @@ export class Causes {
     if (
       lack &&
       lack.pipeline === definition.name &&
-      !lack.latestRunId &&
+      !lack.runId &&
       !(await this.mayFindRootIn(definition.name))
     ) {
       return ofRun({ code: 'no-past' }, start('mark', partition));
@@ -170,6 +173,15 @@ export class Causes {
     if (run.state === 'succeeded') return ofRun({ code: 'succeeded' });
     if (run.state === 'cancelled')
       return ofRun(storedReason(run) ?? { code: 'cancelled' }, { kind: 'rerun', runId: run.id });
+    const step = await this.stepFromWork(run);
+    if (!run.cancelRequested || !('reason' in step)) return step;
+    // Only an unknown job keeps a cancel waiting for a person.
+    return step.fix
+      ? ofRun({ code: 'cancelling', because: step.reason }, step.fix)
+      : ofRun({ code: 'cancelling' });
+  }
+
+  private async stepFromWork(run: Run): Promise<Lack | Root> {
     const [job] = await this.db.$queryRaw<{ name: string; item: number }[]>`
       SELECT name, item FROM jobs
       WHERE run_id = ${run.id}::uuid AND (state IN ('failed', 'unknown', 'checking', 'running', 'queued') OR hold = 'retry')
@@ -210,7 +222,10 @@ export class Causes {
     const stops = new Map(attempt ? [[attempt.id, attempt.stop]] : []);
     const reasons = await jobReasons(db, { definition, jobs: [job], stops, holdReason: null });
     const because = reasons.get(job.name) ?? { code: 'in-state', state: job.state };
-    const root = ofRun({ code: 'job', job: job.name, because });
+    const failed =
+      job.state === 'failed' && run.failedJobs > 1 ? await failedJobsOf(db, [run.id]) : undefined;
+    const others = failed?.get(run.id)?.filter((name) => name !== job.name);
+    const root = ofRun({ code: 'job', job: job.name, because, others });
     const target = { runId: run.id, job: job.name };
     if (job.state === 'unknown') return { ...root, fix: { kind: 'resolve', ...target } };
     if (job.state === 'failed' && run.endedAt) return { ...root, fix: { kind: 'rerun', ...target } };
@@ -223,10 +238,10 @@ export class Causes {
   /** One that needs a person comes before one that only needs time. */
   private async worstLack(lacking: Prisma.Sql): Promise<Lack | undefined> {
     const [worst] = await this.db.$queryRaw<Lack[]>`
-      SELECT l.pipeline, l.partition_key AS key, l.params, p.latest_run_id AS "latestRunId", (count(*) OVER ())::int AS count
+      SELECT l.pipeline, l.partition_key AS key, l.params, ${standingRunId} AS "runId", (count(*) OVER ())::int AS count
       FROM (${lacking}) l
         LEFT JOIN partitions p ON p.pipeline = l.pipeline AND p.key = l.partition_key
-        LEFT JOIN runs r ON r.id = p.latest_run_id
+        LEFT JOIN runs r ON r.id = ${standingRunId}
       ORDER BY r.state IN ('blocked', 'failed', 'cancelled') DESC NULLS LAST, l.pipeline, l.partition_key LIMIT 1`;
     return worst;
   }

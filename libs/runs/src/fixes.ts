@@ -14,6 +14,8 @@ export function commandFor(fix: Fix): string {
     case 'rerun':
     case 'gate':
       return `flintwheel rerun ${fix.runId}${fix.job ? ` --from ${fix.job}` : ''}`;
+    case 'dismiss':
+      return `flintwheel dismiss ${fix.runId} --reason …`;
     case 'resolve':
       return `flintwheel resolve ${fix.runId} ${fix.job} succeeded|failed|retry`;
     case 'run':

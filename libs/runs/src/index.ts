@@ -2,6 +2,8 @@ export { AttemptTokens, isTicket } from './attempt-tokens';
 export { type Cause, Causes, type Diagnosis } from './causes';
 export { Definitions, type StoredVersion } from './definitions';
 export { partitionFlags } from './fixes';
+export { hiderFor } from './hider';
+export { historyOfPipeline } from './history';
 export {
   lackingAmong,
   lackingInputsOf,
@@ -10,12 +12,14 @@ export {
   UNRESOLVED_INPUT,
 } from './inputs';
 export { holdsMutex, turnHolders } from './job-reasons';
+export { showLaunch } from './launch';
 export { type StoredOutput } from './output';
 export { noSuchJob, noSuchPipeline, noSuchRun } from './refusals';
 export { findRuns, summarizeRuns } from './run-list';
 export { RunViews } from './run-view';
-export { END_STATES, type EndState, hasEnded, jobsToRepeat, retryDelayMs } from './rules';
+export { END_STATES, type EndState, hasEnded, retryDelayMs } from './rules';
 export { findSpec, loadScope } from './scope';
 export { safeLog } from './safe-log';
+export { dataState, standingRunId, standsFor } from './standing';
 export { findJobVerdicts, findRecentVerdicts } from './verdicts';
 export { countWaiters } from './waiters';

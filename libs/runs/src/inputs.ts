@@ -20,7 +20,7 @@ export interface RequiredInput {
 
 /** The partitions that one run needs. An input that is not applied, or does not fit, gets a placeholder. */
 export async function requiredInputs(
-  definitions: Definitions,
+  definitions: Pick<Definitions, 'findLatest'>,
   definition: Definition,
   params: Params,
   db?: Queryable,

@@ -1,6 +1,6 @@
 /** What surrounds a run: its cause, its timeline, its inputs, and its partition's other runs. */
 import type { RunContext } from '@flintwheel/api';
-import { type Attempt, Prisma, type Queryable, type Run } from '@flintwheel/database';
+import { type Attempt, type Partition, Prisma, type Queryable, type Run } from '@flintwheel/database';
 import type { Definition } from '@flintwheel/pipeline';
 import { say } from '@flintwheel/reasons';
 import { Causes } from './causes';
@@ -8,6 +8,7 @@ import type { Definitions } from './definitions';
 import { commandFor } from './fixes';
 import { UNRESOLVED_INPUT } from './inputs';
 import { readRows } from './run-rows';
+import { standingRunId, standsFor } from './standing';
 import { type RunFacts, timelineOf } from './timeline';
 import { countWaiters } from './waiters';
 
@@ -30,20 +31,20 @@ const findInputs = (db: Queryable, run: Run) => db.$queryRaw<Input[]>`
         WHEN p.stale THEN 'stale' ELSE 'ready' END AS state
     FROM run_inputs i
       LEFT JOIN partitions p ON p.pipeline = i.pipeline AND p.key = i.partition_key
-      LEFT JOIN runs latest ON latest.id = p.latest_run_id
+      LEFT JOIN runs latest ON latest.id = ${standingRunId}
       LEFT JOIN runs source ON source.id = i.read_run_id
     WHERE i.run_id = ${run.id}::uuid AND i.partition_key <> ${UNRESOLVED_INPUT}) found
   ORDER BY state = 'ready', pipeline, params::text LIMIT ${MAX_INPUTS}`;
 
 async function findHistory(db: Queryable, { id, pipeline, partitionKey }: Run) {
-  const runs = await db.$queryRaw<Pick<Run, 'id' | 'state' | 'createdAt'>[]>`
-    SELECT id, state::text, created_at AS "createdAt" FROM (
+  const runs = await db.$queryRaw<Pick<Run, 'id' | 'state' | 'waived' | 'createdAt'>[]>`
+    SELECT id, state::text, waived, created_at AS "createdAt" FROM (
       (SELECT * FROM runs WHERE pipeline = ${pipeline} AND id <= ${id}::uuid ORDER BY id DESC LIMIT ${RUNS_SEARCHED})
       UNION ALL
       (SELECT * FROM runs WHERE pipeline = ${pipeline} AND id > ${id}::uuid ORDER BY id LIMIT ${RUNS_SEARCHED})
       UNION ALL
       SELECT * FROM runs WHERE id = (SELECT latest_run_id FROM partitions WHERE pipeline = ${pipeline} AND key = ${partitionKey})
-    ) near WHERE partition_key = ${partitionKey} GROUP BY 1, 2, 3 ORDER BY id DESC LIMIT ${MAX_HISTORY}`;
+    ) near WHERE partition_key = ${partitionKey} GROUP BY 1, 2, 3, 4 ORDER BY id DESC LIMIT ${MAX_HISTORY}`;
   return runs.map((run) => ({ ...run, createdAt: run.createdAt.toISOString() }));
 }
 
@@ -80,8 +81,12 @@ export async function readRunContext(
     sql`SELECT attempt_id, round, passed, decided_at FROM check_verdicts ${ofRun}`,
     sql`round`,
   );
-  const [partition] = await db.$queryRaw<{ waiters: number }[]>`
-    SELECT ${countWaiters} AS waiters FROM partitions p WHERE pipeline = ${run.pipeline} AND key = ${run.partitionKey}`;
+  const [partition] = await readRows<Partition & { waiters: number }>(
+    db,
+    sql`SELECT *, ${countWaiters} AS waiters FROM partitions p WHERE pipeline = ${run.pipeline} AND key = ${run.partitionKey}`,
+    sql`key`,
+  );
+  const stands = partition !== undefined && standsFor(partition, run.id);
   return {
     cause: { reason: say(reason), fix, command: fix && commandFor(fix) },
     stopping: attempts.filter(({ stop, endedAt }) => stop && !endedAt).map(({ job }) => job),
@@ -98,5 +103,12 @@ export async function readRunContext(
     inputs: inputs.map(({ count, suppliedAt, ...input }) => input),
     inputCount: inputs[0]?.count ?? 0,
     waiters: partition?.waiters ?? 0,
+    stands,
+    failure:
+      stands && partition.failedRunId && !partition.active
+        ? partition.dismissed
+          ? 'dismissed'
+          : 'open'
+        : null,
   };
 }

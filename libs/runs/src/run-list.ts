@@ -1,7 +1,7 @@
 import type { RunFilter, RunSummary } from '@flintwheel/api';
 import { Prisma, type Queryable, type Run } from '@flintwheel/database';
-import { say } from '@flintwheel/reasons';
-import { toRunSummary } from './run-view';
+import { asText, say } from '@flintwheel/reasons';
+import { reasonsOfFailures, toRunSummary } from './run-view';
 
 const { empty, sql } = Prisma;
 
@@ -17,7 +17,8 @@ export async function findRuns(
 ): Promise<{ items: RunSummary[]; next: string | null }> {
   const { pipeline, state, since, latest, backfill, after, limit } = filter;
   const isLatest = sql`EXISTS (
-    SELECT FROM partitions p WHERE p.pipeline = runs.pipeline AND key = partition_key AND latest_run_id = id)`;
+    SELECT FROM partitions p WHERE p.pipeline = runs.pipeline AND key = partition_key
+      AND CASE WHEN active THEN latest_run_id = id ELSE id IN (latest_run_id, failed_run_id) AND NOT dismissed END)`;
   const found = await db.$queryRaw<{ id: string }[]>`
     SELECT id FROM runs WHERE true
       ${pipeline ? sql`AND pipeline = ${pipeline}` : empty}
@@ -43,8 +44,13 @@ export async function summarizeRuns(db: Queryable, ids: string[]): Promise<RunSu
     orderBy: { position: 'desc' },
   });
   const blockerOf = new Map(blockers.map(({ runId, name, reason }) => [runId, `job ${name} ${reason}`]));
-  const reasonOf = (run: Run) =>
-    blockerOf.get(run.id) ??
-    (run.state === 'waiting' ? (HOLD_REASONS[run.hold ?? ''] ?? 'is queued') : run.reason);
+  const failures = await reasonsOfFailures(db, runs);
+  function reasonOf({ id, state, hold, reason, cancelRequested, endedAt }: Run): string | null {
+    const blocker = blockerOf.get(id) ?? null;
+    if (cancelRequested && !endedAt)
+      return say({ code: 'cancelling', because: asText(blocker) ?? undefined });
+    if (state === 'waiting') return HOLD_REASONS[hold ?? ''] ?? 'is queued';
+    return blocker ?? failures.get(id) ?? reason;
+  }
   return runs.map((run) => toRunSummary(run, reasonOf(run)));
 }

@@ -52,3 +52,12 @@ export const attemptsOfRun = (db: Queryable, runId: string): Promise<ObservedAtt
 /** By round. */
 export const verdictsOfRun = (db: Queryable, runId: string): Promise<CheckVerdict[]> =>
   readRows(db, sql`SELECT * FROM check_verdicts WHERE run_id = ${runId}::uuid`, sql`round`);
+
+/** Their names, by run. */
+export async function failedJobsOf(db: Queryable, runIds: string[]): Promise<Map<string, string[]>> {
+  if (runIds.length === 0) return new Map();
+  const rows = await db.$queryRaw<{ runId: string; names: string[] }[]>`
+    SELECT run_id AS "runId", array_agg(name ORDER BY position) AS names FROM jobs
+    WHERE run_id = ANY(${runIds}::uuid[]) AND state = 'failed' GROUP BY 1`;
+  return new Map(rows.map(({ runId, names }) => [runId, names]));
+}

@@ -2,14 +2,31 @@
 import type { AttemptView, Explanation, JobView, RunContext, RunSummary, RunView } from '@flintwheel/api';
 import { type Database, findHold, type Queryable, type Run } from '@flintwheel/database';
 import { graphOf, type Params } from '@flintwheel/pipeline';
-import { say } from '@flintwheel/reasons';
+import { say, storedReason } from '@flintwheel/reasons';
 import { Causes } from './causes';
 import type { Definitions } from './definitions';
+import { historyOfRun } from './history';
 import { jobReasons } from './job-reasons';
 import { outputTexts, type StoredOutput } from './output';
 import { noSuchJob, noSuchRun } from './refusals';
 import { readRunContext } from './run-context';
-import { attemptsOfRun, jobsOfRun, type ObservedAttempt, verdictsOfRun } from './run-rows';
+import { attemptsOfRun, failedJobsOf, jobsOfRun, type ObservedAttempt, verdictsOfRun } from './run-rows';
+
+/** The stored reasons name only the first job that failed. This gives them with the others. */
+export async function reasonsOfFailures(db: Queryable, runs: Run[]): Promise<Map<string, string>> {
+  const several = runs.filter(({ failedJobs, cancelRequested }) => failedJobs > 1 && !cancelRequested);
+  const failed = await failedJobsOf(
+    db,
+    several.map(({ id }) => id),
+  );
+  return new Map(
+    several.flatMap((run) => {
+      const reason = storedReason(run);
+      if (reason?.code !== 'job') return [];
+      return [[run.id, say({ ...reason, others: failed.get(run.id)?.filter((job) => job !== reason.job) })]];
+    }),
+  );
+}
 
 export const toRunSummary = (run: Run, reason = run.reason): RunSummary => ({
   id: run.id,
@@ -18,6 +35,8 @@ export const toRunSummary = (run: Run, reason = run.reason): RunSummary => ({
   params: run.params as Params,
   state: run.state,
   reason: run.state === 'succeeded' ? null : reason,
+  cancelling: run.cancelRequested && !run.endedAt,
+  waived: run.waived,
   trigger: run.trigger,
   dueAt: run.dueAt.toISOString(),
   createdAt: run.createdAt.toISOString(),
@@ -60,13 +79,19 @@ export class RunViews {
 
   get(id: string): Promise<RunView> {
     return this.inSnapshot(id, async (tx, run) => {
-      const isHeldUp = run.state === 'waiting' || run.state === 'blocked';
+      const isHeldUp =
+        run.state === 'waiting' || run.state === 'blocked' || (run.cancelRequested && !run.endedAt);
       const causes = new Causes(tx, this.definitions);
       const cause = (await restoreCause(tx, run)) ?? (isHeldUp ? await causes.ofRun(run) : undefined);
       const stale =
         run.state === 'succeeded' &&
         (await tx.partition.count({ where: { doneRunId: id, stale: true } })) > 0;
-      return { ...toRunSummary(run, cause?.reason), stale, jobs: await this.jobViews(tx, run, causes) };
+      return {
+        ...toRunSummary(run, cause?.reason ?? (await reasonsOfFailures(tx, [run])).get(id)),
+        stale,
+        jobs: await this.jobViews(tx, run, causes),
+        history: await historyOfRun(tx, run),
+      };
     });
   }
 
@@ -145,6 +170,7 @@ export class RunViews {
           : null,
         checkRound: job.checkRound,
         waiver: job.waiver,
+        keptFrom: reason?.code === 'kept' ? reason.runId : null,
         attempts: attemptsOf.get(job.name) ?? [],
       };
     });

@@ -2,6 +2,7 @@
 import type { Verdict } from '@flintwheel/checks';
 import type { Queryable } from '@flintwheel/database';
 import type { Params } from '@flintwheel/pipeline';
+import { standingRunId } from './standing';
 
 const RECENT_RUNS = 20;
 /** Of a pipeline's runs, when they are filtered by their parameters. */
@@ -11,14 +12,18 @@ export interface RecentVerdicts {
   name: string;
   rules: number;
   /** The oldest first. */
-  verdicts: (Pick<Verdict, 'outcome' | 'summary'> & { runId: string; at: string })[];
+  verdicts: (Pick<Verdict, 'outcome' | 'summary'> & { runId: string; at: string; superseded: boolean })[];
 }
 
 /** For each pipeline that has checks. */
 export const findRecentVerdicts = (db: Queryable): Promise<RecentVerdicts[]> => db.$queryRaw`
   SELECT name, rules, (
       SELECT coalesce(json_agg(found ORDER BY at), '[]') FROM (
-        SELECT outcome, summary, run_id AS "runId", decided_at AS at FROM check_verdicts
+        SELECT outcome, summary, run_id AS "runId", decided_at AS at,
+          EXISTS (SELECT FROM check_verdicts WHERE attempt_id = v.attempt_id AND round > v.round) OR NOT EXISTS (
+            SELECT FROM runs r JOIN partitions p ON p.pipeline = r.pipeline AND p.key = r.partition_key
+            WHERE r.id = v.run_id AND r.id = ${standingRunId}) AS superseded
+        FROM check_verdicts v
         WHERE run_id = ANY(ARRAY(SELECT id FROM runs WHERE pipeline = name ORDER BY id DESC LIMIT ${RECENT_RUNS}))
         ORDER BY decided_at DESC LIMIT ${RECENT_RUNS}) found
     ) AS verdicts
@@ -33,6 +38,7 @@ export interface JobVerdict extends Pick<Verdict, 'rules'> {
   params: Params;
   createdAt: Date;
   job: string;
+  waived: boolean;
   /** The version of the pipeline whose rules were used. */
   version: number;
 }
@@ -44,7 +50,8 @@ export const findJobVerdicts = (
   where: Params,
   runs: number,
 ): Promise<JobVerdict[]> => db.$queryRaw`
-  SELECT r.id AS "runId", r.params, r.created_at AS "createdAt", j.name AS job, j.check_version AS version, v.rules
+  SELECT r.id AS "runId", r.params, r.created_at AS "createdAt", j.name AS job, j.check_version AS version, v.rules,
+    j.waiver IS NOT NULL AS waived
   FROM (
     SELECT * FROM (
       SELECT id, params, created_at FROM runs WHERE pipeline = ${pipeline} ORDER BY id DESC LIMIT ${RUNS_SEARCHED}) last

@@ -1,10 +1,23 @@
 import type { Role } from '@flintwheel/api/endpoint';
+import { DURATION_HINT, parseDurationMs } from '@flintwheel/duration';
 import type { Environment } from './environment';
 import { SettingsError } from './settings-error';
 import { isLoopback } from './loopback';
 
 const PREFIX = 'FLINTWHEEL_OIDC_';
-const NAMES = ['ISSUER', 'AUDIENCE', 'NAME_CLAIM', 'ROLES_CLAIM', 'VIEWERS', 'OPERATORS', 'ADMINS'] as const;
+const NAMES = [
+  'ISSUER',
+  'AUDIENCE',
+  'NAME_CLAIM',
+  'ROLES_CLAIM',
+  'VIEWERS',
+  'OPERATORS',
+  'ADMINS',
+  'CLIENT_ID',
+  'CLIENT_SECRET',
+  'SCOPES',
+  'SIGN_IN_LASTS',
+] as const;
 
 export interface OidcSettings {
   /** Exactly as tokens give it in `iss`. */
@@ -14,6 +27,8 @@ export interface OidcSettings {
   rolesClaim: string;
   /** The values of the roles claim that give each role. */
   grants: Record<Role, string[]>;
+  /** As which the console signs people in. */
+  client: { id: string; secret?: string; scopes: string; lastsMs: number };
 }
 
 function isIssuerUrl(text: string): boolean {
@@ -31,7 +46,9 @@ export function readOidcSettings(environment: Environment): OidcSettings | undef
   const issuer = text('ISSUER') ?? '';
   const audiences = list('AUDIENCE');
   const grants = { viewer: list('VIEWERS'), operator: list('OPERATORS'), admin: list('ADMINS') };
+  const lastsMs = parseDurationMs(text('SIGN_IN_LASTS') ?? '12h');
   const problems = [
+    !lastsMs && `${PREFIX}SIGN_IN_LASTS is no duration. ${DURATION_HINT}`,
     !isIssuerUrl(issuer) &&
       `${PREFIX}ISSUER must be the https:// URL that the tokens give as \`iss\`. http:// is for loopback only.`,
     audiences.length === 0 &&
@@ -46,5 +63,11 @@ export function readOidcSettings(environment: Environment): OidcSettings | undef
     nameClaim: text('NAME_CLAIM') ?? 'sub',
     rolesClaim: text('ROLES_CLAIM') ?? 'roles',
     grants,
+    client: {
+      id: text('CLIENT_ID') ?? audiences[0] ?? '',
+      secret: text('CLIENT_SECRET'),
+      scopes: [...new Set(['openid', ...(text('SCOPES') ?? 'profile email').split(/[\s,]+/)])].join(' '),
+      lastsMs: lastsMs ?? 0,
+    },
   };
 }

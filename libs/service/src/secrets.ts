@@ -33,7 +33,11 @@ const hide = (text: string, forms: string[]): string =>
 /** The service's own credentials, which no definition can ask for. */
 function credentialsIn(environment: Environment): string[] {
   const { FLINTWHEEL_TOKEN = '', DATABASE_URL = '', KAFKA_PASSWORD = '' } = environment;
-  const logins = [FLINTWHEEL_TOKEN, URL.parse(DATABASE_URL)?.password ?? ''];
+  const logins = [
+    FLINTWHEEL_TOKEN,
+    URL.parse(DATABASE_URL)?.password ?? '',
+    environment.FLINTWHEEL_OIDC_CLIENT_SECRET ?? '',
+  ];
   return [
     ...logins.filter((login) => login.length >= MIN_LOGIN_LENGTH),
     ...[KAFKA_PASSWORD, environment.FLINTWHEEL_JOB_KAFKA_PASSWORD ?? '']

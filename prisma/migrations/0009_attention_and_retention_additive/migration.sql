@@ -1,6 +1,19 @@
 CREATE INDEX "jobs_late" ON "jobs"("run_id", "position")
   WHERE (late AND (state = ANY (ARRAY['waiting'::job_state, 'queued'::job_state, 'running'::job_state, 'checking'::job_state])));
 
+ALTER TABLE "partitions" ADD COLUMN "failed_run_id" UUID, ADD COLUMN "dismissed" BOOLEAN NOT NULL DEFAULT false;
+
+UPDATE partitions p SET failed_run_id = failure.id
+FROM (
+  SELECT DISTINCT ON (pipeline, partition_key) id, pipeline, partition_key, ended_at FROM runs
+  WHERE state = 'failed' ORDER BY pipeline, partition_key, ended_at DESC) failure
+WHERE p.pipeline = failure.pipeline AND p.key = failure.partition_key AND (p.done_at IS NULL OR p.done_at < failure.ended_at);
+
+-- Good data that a cancelled run had begun to replace, and failures whose runs have been pruned.
+UPDATE partitions SET failed_run_id = latest_run_id
+WHERE failed_run_id IS NULL AND NOT intact AND NOT active
+  AND (done_run_id IS NOT NULL OR NOT EXISTS (SELECT FROM runs WHERE id = latest_run_id));
+
 CREATE TABLE "troubles" (
   "run_id" UUID NOT NULL,
   "trouble" TEXT NOT NULL,
@@ -22,12 +35,14 @@ CREATE INDEX "troubles_pipeline_partition_key_idx" ON "troubles"("pipeline", "pa
 -- It runs in the engine's transaction, so no pattern is made of a user's value.
 CREATE FUNCTION likeness_of(reason text, params jsonb) RETURNS text LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
-  likeness text := regexp_replace(left(reason, 2000), '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}', '#', 'g');
+  likeness text := regexp_replace(lower(left(reason, 2000)), '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}', '#', 'g');
+  given text[] := ARRAY(SELECT lower(value) FROM jsonb_each_text(params) WHERE value <> '' ORDER BY length(value) DESC);
   param text;
   parts text[];
   neighbours text;
+  codes text[];
 BEGIN
-  FOR param IN SELECT value FROM jsonb_each_text(params) WHERE value <> '' ORDER BY length(value) DESC LOOP
+  FOREACH param IN ARRAY given LOOP
     CONTINUE WHEN strpos(likeness, param) = 0;
     parts := string_to_array(likeness, param);
     likeness := parts[1];
@@ -36,8 +51,19 @@ BEGIN
       likeness := likeness || CASE WHEN neighbours ~ '[[:alnum:]]' THEN param ELSE '#' END || parts[part];
     END LOOP;
   END LOOP;
-  likeness := regexp_replace(likeness, '[#0-9][#0-9.,:TZ-]*', '#', 'g');
-  RETURN regexp_replace(likeness, '(#%? [A-Za-z_]+)s\M', '\1', 'g');
+  -- These numbers name an error: ORA-01017, SQL0204N, HTTP 403, exit code 2.
+  codes := ARRAY(
+    SELECT code[1] FROM regexp_matches(left(reason, 2000), '\m[A-Z]{2,5}-?\d{3,5}[A-Z]?\M(?!-)', 'g') code
+    WHERE lower(code[1]) <> ALL(given)
+    UNION ALL
+    SELECT code[1] FROM regexp_matches(
+      likeness, '(?:\mhttp(?:/[0-9.]+)?|status|code|error|errno|sqlstate|signal)[ :=_(''"]{1,3}(\d[0-9a-z]{0,4})\M(?![-.:/]\d)', 'g') code);
+  -- Addresses of objects, and ids of requests.
+  likeness := regexp_replace(likeness, '0x[0-9a-f]+|@[0-9a-f]{4,16}\M|(?<![0-9a-z])(?:(?=[a-f]*\d)[0-9a-f]{6,}|[a-f]{8,}|(?=[a-z]*\d)[0-9a-z]{16,}(?<!error|exception))(?![0-9a-z])', '#', 'g');
+  -- These words are also the codes of countries, and were masked above for those alone.
+  likeness := regexp_replace(likeness, '(?<![0-9a-z])(?:am|as|at|be|by|do|in|is|it|me|my|no|so|to|us)(?![0-9a-z])', '#', 'g');
+  likeness := regexp_replace(likeness, '[#0-9](?:[#0-9.,:-]|[tz](?![a-z]))*', '#', 'g');
+  RETURN regexp_replace(likeness, '(#%? [a-z_]+)s\M', '\1', 'g') || array_to_string(ARRAY[''] || codes, ' ');
 END $$;
 
 CREATE FUNCTION cause_key(trouble text, likeness text) RETURNS text LANGUAGE sql STABLE AS $$
@@ -58,8 +84,9 @@ BEGIN
   FROM runs r LEFT JOIN LATERAL (
     SELECT name, reason, (SELECT ended_at FROM attempts WHERE id = attempt_id) FROM jobs
     WHERE run_id = r.id AND state = 'failed' ORDER BY 3, position LIMIT 1) j ON true
-  WHERE r.id = of_run AND r.failed_jobs > 0 AND NOT r.cancel_requested AND r.state NOT IN ('succeeded', 'cancelled')
-    AND r.id = (SELECT latest_run_id FROM partitions WHERE pipeline = r.pipeline AND key = r.partition_key)
+  WHERE r.id = of_run AND r.failed_jobs > 0 AND CASE WHEN r.ended_at IS NULL THEN NOT r.cancel_requested ELSE EXISTS (
+    SELECT FROM partitions
+    WHERE pipeline = r.pipeline AND key = r.partition_key AND failed_run_id = r.id AND NOT active AND NOT dismissed) END
   ON CONFLICT DO NOTHING;
 END $$;
 
@@ -103,7 +130,10 @@ END $$;
 
 CREATE FUNCTION partition_notes_trouble() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-  PERFORM note_failure(CASE TG_OP WHEN 'UPDATE' THEN OLD.latest_run_id ELSE NEW.latest_run_id END);
+  IF OLD.failed_run_id <> NEW.failed_run_id THEN
+    PERFORM note_failure(OLD.failed_run_id);
+  END IF;
+  PERFORM note_failure(coalesce(NEW.failed_run_id, OLD.failed_run_id));
   RETURN NULL;
 END $$;
 
@@ -126,16 +156,17 @@ CREATE TRIGGER job_blocked AFTER UPDATE ON jobs FOR EACH ROW
   WHEN (OLD.blocked OR NEW.blocked) EXECUTE FUNCTION job_notes_trouble();
 
 CREATE TRIGGER partition_made_failed AFTER INSERT ON partitions FOR EACH ROW
-  WHEN (NOT NEW.active AND NEW.done_run_id IS DISTINCT FROM NEW.latest_run_id)
+  WHEN (NEW.failed_run_id IS NOT NULL)
   EXECUTE FUNCTION partition_notes_trouble();
 
-CREATE TRIGGER partition_run_again AFTER UPDATE ON partitions FOR EACH ROW
-  WHEN (OLD.latest_run_id <> NEW.latest_run_id AND OLD.done_run_id IS DISTINCT FROM OLD.latest_run_id)
+CREATE TRIGGER partition_failure_changed AFTER UPDATE ON partitions FOR EACH ROW
+  WHEN (coalesce(OLD.failed_run_id, NEW.failed_run_id) IS NOT NULL
+    AND (OLD.failed_run_id, OLD.active, OLD.dismissed) IS DISTINCT FROM (NEW.failed_run_id, NEW.active, NEW.dismissed))
   EXECUTE FUNCTION partition_notes_trouble();
 
-SELECT count(note_failure(r.id))
-FROM runs r JOIN partitions p ON p.pipeline = r.pipeline AND p.key = r.partition_key AND p.latest_run_id = r.id
-WHERE r.state IN ('failed', 'running', 'blocked', 'waiting') AND r.failed_jobs > 0;
+SELECT count(note_failure(id)) FROM (
+  SELECT failed_run_id AS id FROM partitions WHERE failed_run_id IS NOT NULL
+  UNION ALL SELECT id FROM runs WHERE ended_at IS NULL AND failed_jobs > 0) failures;
 
 SELECT count(note_block(j.run_id, j.name))
 FROM runs r JOIN jobs j ON j.run_id = r.id WHERE r.state = 'blocked' AND j.blocked;

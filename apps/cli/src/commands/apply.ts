@@ -3,7 +3,7 @@ import type { Cli } from '../cli';
 import { connect } from '../connect';
 import { loadDefinitions } from '../definitions/load';
 import { storeDefinitions } from '../definitions/store';
-import { varsOption } from '../options';
+import { reasonOption, varsOption } from '../options';
 import { table } from '../text';
 
 export function registerApply(program: Command, cli: Cli): void {
@@ -12,9 +12,10 @@ export function registerApply(program: Command, cli: Cli): void {
     .description('upload pipeline definitions, and store a new version of each that has changed')
     .argument('<path...>', 'YAML files, or folders of them')
     .addOption(varsOption())
-    .action(async (paths: string[], options: { vars?: string }) => {
+    .addOption(reasonOption())
+    .action(async (paths: string[], options: { vars?: string; reason?: string }) => {
       const set = loadDefinitions(paths, options.vars);
-      const items = await storeDefinitions(cli, connect(cli), set);
+      const items = await storeDefinitions(cli, connect(cli), set, options.reason);
       cli.print({ items }, () =>
         table(
           [],

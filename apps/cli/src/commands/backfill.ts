@@ -12,7 +12,7 @@ import { type Command, Option } from 'commander';
 import type { Cli } from '../cli';
 import { connect } from '../connect';
 import { BadInput } from '../failure';
-import { type ParamLists, paramOption } from '../options';
+import { type ParamLists, paramOption, reasonOption } from '../options';
 import { waitOption } from '../runs/follow';
 import { limitOption, noteMore } from '../runs/lists';
 import { patiently } from '../runs/patience';
@@ -26,6 +26,7 @@ interface Options extends Pick<BackfillRequest, 'from' | 'to' | 'order'> {
   onlyMissing?: boolean;
   dryRun?: boolean;
   yes?: boolean;
+  reason?: string;
   wait?: boolean;
 }
 
@@ -42,30 +43,52 @@ export function registerBackfill(program: Command, cli: Cli): void {
     .addOption(
       new Option('--order <first>', 'which end runs first').choices(['oldest', 'newest']).default('oldest'),
     )
-    .option('--only-missing', 'skip the partitions whose latest run succeeded')
+    .option('--only-missing', 'skip the partitions that have succeeded')
     .option('--dry-run', 'list the partitions, and start nothing')
     .option('-y, --yes', `skip the confirmation above ${count(MAX_UNCONFIRMED_PARTITIONS, 'partition')}`)
+    .addOption(reasonOption())
     .addOption(waitOption(UNTIL_SETTLED).conflicts('dryRun'))
-    .action(async (pipeline: string, { from, to, order, param, onlyMissing, dryRun, yes, wait }: Options) => {
-      const api = connect(cli);
-      const body = { pipeline, from, to, order, onlyMissing, filter: Object.fromEntries(param ?? []) };
-      const plan = await api.call(planBackfill, { body });
-      cli.warn(plan.warnings);
-      if (dryRun) {
-        const fate = onlyMissing ? 'succeeded before; passed over' : 'succeeded before; runs again';
-        cli.print(plan, () =>
-          table(
-            [],
-            plan.items.map(({ params, done }) => [formatParams(params), done ? fate : '']),
-          ),
+    .action(
+      async (
+        pipeline: string,
+        { from, to, order, param, onlyMissing, dryRun, yes, reason, wait }: Options,
+      ) => {
+        const api = connect(cli);
+        const body = { pipeline, from, to, order, onlyMissing, filter: Object.fromEntries(param ?? []) };
+        const plan = await api.call(planBackfill, { body });
+        cli.warn(plan.warnings);
+        if (dryRun) {
+          cli.print(plan, () =>
+            table(
+              [],
+              plan.items.map(({ params, fate, because }) => [
+                formatParams(params),
+                because ? `${fate}, as ${because}` : fate,
+              ]),
+            ),
+          );
+          noteMore(cli, plan);
+          if (plan.stale.count > 0)
+            cli.note(
+              oneLine(
+                `It makes ${count(plan.stale.count, 'partition')} stale, of ${plan.stale.pipelines.join(', ')}.`,
+              ),
+            );
+          return cli.note(`The range has ${count(plan.total, 'partition')}. Nothing was started.`);
+        }
+        const confirmed = plan.total > MAX_UNCONFIRMED_PARTITIONS;
+        const asks = confirmed && !yes;
+        if (asks) await confirm(`The range has ${count(plan.total, 'partition')}.`);
+        await report(
+          cli,
+          api,
+          await api.call(startBackfill, {
+            body: { ...body, confirmed, reason, plan: asks ? plan.plan : undefined },
+          }),
+          { wait },
         );
-        noteMore(cli, plan);
-        return cli.note(`The range has ${count(plan.total, 'partition')}. Nothing was started.`);
-      }
-      const confirmed = plan.total > MAX_UNCONFIRMED_PARTITIONS;
-      if (confirmed && !yes) await confirm(`The range has ${count(plan.total, 'partition')}.`);
-      await report(cli, api, await api.call(startBackfill, { body: { ...body, confirmed } }), { wait });
-    });
+      },
+    );
 }
 
 async function confirm(fact: string): Promise<void> {
@@ -81,18 +104,23 @@ export function registerBackfills(program: Command, cli: Cli): void {
     .description('list the backfills, or show or cancel one')
     .argument('[id]', 'the id of the backfill to show or cancel')
     .option('--cancel', 'start no more of its runs, and cancel the active ones')
+    .addOption(reasonOption())
     .addOption(waitOption(UNTIL_SETTLED))
     .addOption(limitOption())
     .action(
       async (
         id: string | undefined,
-        { cancel, wait, limit }: { cancel?: boolean; wait?: boolean; limit: number },
+        { cancel, reason, wait, limit }: { cancel?: boolean; reason?: string; wait?: boolean; limit: number },
       ) => {
         if (id === undefined && (cancel || wait))
           throw new BadInput('Give the id of a backfill. `flintwheel backfills` lists them.');
         const api = connect(cli);
         if (id !== undefined) {
-          const backfill = await api.call(cancel ? cancelBackfill : getBackfill, { params: { id } });
+          const backfill = cancel
+            ? await api.call(cancelBackfill, { params: { id }, body: { reason } })
+            : await api.call(getBackfill, { params: { id } });
+          if (cancel && !backfill.cancelling && backfill.state !== 'cancelled')
+            cli.note('It had already ended, so nothing was cancelled.');
           return report(cli, api, backfill, { wait, goal: cancel ? 'cancelled' : 'succeeded' });
         }
         const list = await api.call(listBackfills, { query: { limit } });
@@ -117,7 +145,12 @@ const backfillTable = (backfills: BackfillView[]) =>
     backfills.map((one) => [
       one.id,
       one.pipeline,
-      `${one.from} to ${one.to}`,
+      [
+        `${one.from} to ${one.to}`,
+        ...Object.entries(one.filter).flatMap(([name, values]) =>
+          values.map((value) => formatParams({ [name]: value })),
+        ),
+      ].join(' '),
       stateCell(one.state),
       formatInstant(one.createdAt),
       progressOf(one),

@@ -10,7 +10,7 @@ import type { Command } from 'commander';
 import type { Cli } from '../cli';
 import { connect } from '../connect';
 import { wholeNumber } from '../options';
-import { formatInstant, plain, stateCell, table } from '../text';
+import { count, formatInstant, plain, stateCell, table } from '../text';
 
 const POLL_MS = 250;
 const REPLAY_POLLS = 120;
@@ -75,12 +75,12 @@ export function registerDeadLetters(program: Command, cli: Cli): void {
 const letterTable = (letters: DeadLetterView[]) =>
   table(
     ['ID', 'STATE', 'CREATED', 'CONSUMER', 'TOPIC/PARTITION@OFFSET', 'REASON'],
-    letters.map(({ id, state, createdAt, consumer, topic, partition, offset, reason }) => [
+    letters.map(({ id, state, createdAt, consumer, topic, partition, offset, reason, failedReplays }) => [
       id,
       stateCell(state),
       formatInstant(createdAt),
       consumer,
       `${topic}/${partition}@${offset}`,
-      reason,
+      failedReplays > 0 ? `${reason} (after ${count(failedReplays, 'failed replay')})` : reason,
     ]),
   );

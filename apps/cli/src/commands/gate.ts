@@ -2,6 +2,7 @@ import { recheckJob, waiveChecks } from '@flintwheel/api';
 import type { Command } from 'commander';
 import type { Cli } from '../cli';
 import { connect } from '../connect';
+import { reasonOption } from '../options';
 import { reportRun, waitOption } from '../runs/follow';
 
 const onBlockedJob = (command: Command) =>
@@ -13,9 +14,15 @@ const onBlockedJob = (command: Command) =>
 export function registerRecheck(program: Command, cli: Cli): void {
   onBlockedJob(program.command('recheck'))
     .description("run a job's failed checks again, with the pipeline's latest rules")
-    .action(async (id: string, job: string, options: { wait?: boolean }) => {
+    .addOption(reasonOption())
+    .action(async (id: string, job: string, options: { wait?: boolean; reason?: string }) => {
       const api = connect(cli);
-      await reportRun(cli, api, await api.call(recheckJob, { params: { id, job } }), options);
+      await reportRun(
+        cli,
+        api,
+        await api.call(recheckJob, { params: { id, job }, body: { reason: options.reason } }),
+        options,
+      );
     });
 }
 

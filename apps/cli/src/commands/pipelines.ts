@@ -1,6 +1,7 @@
 import {
   deletePipeline,
   getPipeline,
+  listHistory,
   listPipelines,
   pausePipeline,
   type PipelineSummary,
@@ -10,8 +11,9 @@ import type { Command } from 'commander';
 import type { Cli } from '../cli';
 import { connect } from '../connect';
 import { BadInput } from '../failure';
-import { ordinal } from '../options';
-import { oneLine, plain, stateCell, table } from '../text';
+import { ordinal, reasonOption } from '../options';
+import { limitOption } from '../runs/lists';
+import { formatInstant, formatParams, oneLine, plain, stateCell, table } from '../text';
 
 export function registerPipelines(program: Command, cli: Cli): void {
   program
@@ -22,7 +24,10 @@ export function registerPipelines(program: Command, cli: Cli): void {
     .action(async (name: string | undefined, { version }: { version?: number }) => {
       if (name !== undefined) {
         const pipeline = await connect(cli).call(getPipeline, { params: { name }, query: { version } });
-        return cli.print(pipeline, () => plain(pipeline.source).trimEnd());
+        cli.print(pipeline, () => plain(pipeline.source).trimEnd());
+        if (!cli.json && Object.keys(pipeline.vars).length > 0)
+          cli.note(oneLine(`Its vars, as applied: ${formatParams(pipeline.vars)}`));
+        return;
       }
       if (version !== undefined) throw new BadInput('--version needs the name of a pipeline.');
       const list = await connect(cli).call(listPipelines, {});
@@ -40,8 +45,9 @@ const registerSwitch =
       .command(verb)
       .description(description)
       .argument('<pipeline>', 'the name of the pipeline')
-      .action(async (name: string) => {
-        const pipeline = await connect(cli).call(endpoint, { params: { name } });
+      .addOption(reasonOption())
+      .action(async (name: string, { reason }: { reason?: string }) => {
+        const pipeline = await connect(cli).call(endpoint, { params: { name }, body: { reason } });
         cli.print(pipeline, () => pipelineTable([pipeline]));
       });
   };
@@ -52,6 +58,28 @@ export const registerPause = registerSwitch(
   pausePipeline,
 );
 export const registerResume = registerSwitch('resume', 'undo the pause of a pipeline', resumePipeline);
+
+export function registerHistory(program: Command, cli: Cli): void {
+  program
+    .command('history')
+    .description('list who did what to a pipeline and its runs, newest first')
+    .argument('<pipeline>', 'the name of the pipeline')
+    .addOption(limitOption())
+    .action(async (name: string, { limit }: { limit: number }) => {
+      const list = await connect(cli).call(listHistory, { params: { name }, query: { limit } });
+      const rows = list.items.map(({ at, caller, deed, run, reason }) => [
+        formatInstant(at),
+        caller,
+        deed,
+        run?.id,
+        reason,
+      ]);
+      cli.print(list, () =>
+        rows.length > 0 ? table(['WHEN', 'WHO', 'WHAT', 'RUN', 'WHY'], rows) : 'No history.',
+      );
+      if (list.next) cli.note('There is more. Raise --limit to see it.');
+    });
+}
 
 export function registerDelete(program: Command, cli: Cli): void {
   program

@@ -11,6 +11,7 @@ import { type StalePartition, startRepair } from '@flintwheel/api';
 import type { Command } from 'commander';
 import type { Cli } from '../cli';
 import { connect } from '../connect';
+import { reasonOption } from '../options';
 import { partitionOf } from '../runs/describe';
 import { explainFailure, waitOption } from '../runs/follow';
 import { limitOption, noteMore, someOf } from '../runs/lists';
@@ -21,6 +22,11 @@ const POLL_MS = 300;
 /** Between two runs, one may seem to need a person for a moment. */
 const STUCK_LOOKS = 8;
 const MAX_ROWS = 200;
+
+const scopeOf = (pipeline: string | undefined, downstream = false) => ({
+  pipeline,
+  downstream: String(downstream),
+});
 
 const because = ({ causes, causeCount }: StalePartition) =>
   someOf(
@@ -36,17 +42,29 @@ export function registerStale(program: Command, cli: Cli): void {
     .command('stale')
     .description('list the stale partitions: those whose input data was replaced after they read it')
     .argument('[pipeline]', "only this pipeline's partitions, and the stale ones that they read")
+    .option('--downstream', 'also those of the pipelines that read it')
     .addOption(limitOption())
-    .action(async (pipeline: string | undefined, { limit }: { limit: number }) => {
-      const list = await connect(cli).call(listStale, { query: { pipeline, limit } });
-      const rows = list.items.map((item) => [partitionOf(item), because(item), item.activeRunId]);
-      cli.print(list, () =>
-        rows.length > 0 ? table(['PARTITION', 'STALE BECAUSE', 'ACTIVE RUN'], rows) : 'Nothing is stale.',
-      );
-      noteMore(cli, list);
-      if (list.items.some(({ activeRunId }) => !activeRunId))
-        cli.note(oneLine(`Next: flintwheel repair ${pipeline ?? ''}`.trimEnd()));
-    });
+    .action(
+      async (
+        pipeline: string | undefined,
+        { limit, downstream }: { limit: number; downstream?: boolean },
+      ) => {
+        const list = await connect(cli).call(listStale, {
+          query: { ...scopeOf(pipeline, downstream), limit },
+        });
+        const rows = list.items.map((item) => [partitionOf(item), because(item), item.activeRunId]);
+        cli.print(list, () =>
+          rows.length > 0 ? table(['PARTITION', 'STALE BECAUSE', 'ACTIVE RUN'], rows) : 'Nothing is stale.',
+        );
+        noteMore(cli, list);
+        if (list.items.some(({ activeRunId }) => !activeRunId))
+          cli.note(
+            oneLine(
+              `Next: flintwheel repair ${pipeline ?? ''}${downstream ? ' --downstream' : ''}`.trimEnd(),
+            ),
+          );
+      },
+    );
 }
 
 export function registerRepair(program: Command, cli: Cli): void {
@@ -54,29 +72,44 @@ export function registerRepair(program: Command, cli: Cli): void {
     .command('repair')
     .description('run each stale partition again, once and in dependency order')
     .argument('[pipeline]', "only this pipeline's partitions, and the stale ones that they read")
+    .option('--downstream', 'also those of the pipelines that read it')
     .option('--dry-run', 'list what would run and why, and start nothing')
+    .addOption(reasonOption())
     .addOption(waitOption('all runs succeed, or one does not').conflicts('dryRun'))
     .action(
       async (
         pipeline: string | undefined,
-        { dryRun = false, wait }: { dryRun?: boolean; wait?: boolean },
+        {
+          dryRun = false,
+          downstream,
+          reason,
+          wait,
+        }: { dryRun?: boolean; downstream?: boolean; reason?: string; wait?: boolean },
       ) => {
         const api = connect(cli);
-        const result = await api.call(startRepair, { body: { pipeline, dryRun } }, { timeoutMs: 0 });
+        const result = await api.call(
+          startRepair,
+          { body: { pipeline, downstream, dryRun, reason } },
+          { timeoutMs: 0 },
+        );
         const stopped = wait ? await follow(cli, api, result) : undefined;
         cli.print(result, () => describe(result));
         for (const line of summarize(result, wait && !stopped ? 'repaired' : 'being repaired'))
           cli.note(line);
         if (result.items.some(({ problem }) => problem)) cli.markFailed();
         if (stopped) await explainFailure(cli, api, stopped);
-        else if (wait) await checkNothingIsLeft(cli, api, pipeline);
+        else if (wait) await checkNothingIsLeft(cli, api, scopeOf(pipeline, downstream));
       },
     );
 }
 
 /** A run that began before the correction succeeds, and leaves its partition stale. */
-async function checkNothingIsLeft(cli: Cli, api: ApiClient, pipeline: string | undefined): Promise<void> {
-  const { total } = await patiently(() => api.call(listStale, { query: { pipeline, limit: 1 } }));
+async function checkNothingIsLeft(
+  cli: Cli,
+  api: ApiClient,
+  scope: ReturnType<typeof scopeOf>,
+): Promise<void> {
+  const { total } = await patiently(() => api.call(listStale, { query: { ...scope, limit: 1 } }));
   if (total === 0) return;
   cli.note(`Still stale: ${count(total, 'partition')}. See \`flintwheel stale\`.`);
   cli.markFailed();

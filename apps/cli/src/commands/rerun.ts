@@ -3,6 +3,7 @@ import { type Command, Option } from 'commander';
 import type { Cli } from '../cli';
 import { connect } from '../connect';
 import { BadInput } from '../failure';
+import { reasonOption } from '../options';
 import { actOnEach, addBulkOptions, type BulkOptions, checkTarget } from '../runs/bulk';
 import { describeRun, partitionOf, runTable } from '../runs/describe';
 import { explainFailure, followRun } from '../runs/follow';
@@ -13,6 +14,7 @@ interface Options extends BulkOptions {
   from?: string;
   onlyFailed?: boolean;
   downstream?: boolean;
+  reason?: string;
 }
 
 export function registerRerun(program: Command, cli: Cli): void {
@@ -22,17 +24,18 @@ export function registerRerun(program: Command, cli: Cli): void {
     .argument('[run]', 'the id of a run')
     .option('--from <job>', 'run only this job and those after it')
     .addOption(new Option('--only-failed', 'run only the failed jobs and those after them').conflicts('from'))
-    .option('--downstream', 'also run again, in order, every partition that read this one');
+    .option('--downstream', 'also run again, in order, every partition that read this one')
+    .addOption(reasonOption());
   addBulkOptions(command, cli).action(async (id: string | undefined, options: Options) => {
     checkTarget(id, options);
     if (id === undefined && options.state === undefined)
       throw new BadInput('Say which runs to repeat with --state, as in --state failed --since 12h.');
     const api = connect(cli);
-    const { from, onlyFailed, downstream, wait } = options;
+    const { from, onlyFailed, downstream, reason, wait } = options;
     async function repeat(run: { id: string }) {
       const started = await api.call(rerun, {
         params: { id: run.id },
-        body: { from, onlyFailed, downstream },
+        body: { from, onlyFailed, downstream, reason, ifLatest: id === undefined },
       });
       for (const reader of started.leftOut)
         cli.note(oneLine(`${partitionOf(reader)} was not re-run. ${reader.problem}`));

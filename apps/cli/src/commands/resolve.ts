@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import type { Cli } from '../cli';
 import { connect } from '../connect';
 import { BadInput } from '../failure';
-import { ordinal } from '../options';
+import { ordinal, reasonOption } from '../options';
 import { actOnEach, addBulkOptions, type BulkOptions, checkTarget, hasFilter } from '../runs/bulk';
 import { reportRun } from '../runs/follow';
 import { filterOf, findUnfinished } from '../runs/select';
@@ -18,7 +18,8 @@ export function registerResolve(program: Command, cli: Cli): void {
     .argument('<words...>', 'the run, job and outcome; with a filter, omit the run, or the run and job')
     .optionsGroup('Options:')
     .option('--attempt <number>', "do nothing unless this is still the job's latest attempt", ordinal)
-    .action(async (words: string[], options: BulkOptions & { attempt?: number }) => {
+    .addOption(reasonOption())
+    .action(async (words: string[], options: BulkOptions & { attempt?: number; reason?: string }) => {
       const [word, job, id, ...rest] = words.toReversed();
       const body = resolveJob.body.safeParse({ outcome: word }).data;
       if (!body || rest.length > 0 || (id === undefined && !hasFilter(options))) throw new BadInput(USAGE);
@@ -26,7 +27,7 @@ export function registerResolve(program: Command, cli: Cli): void {
       checkTarget(id, options);
       const api = connect(cli);
       const resolve = (id: string, job: string, attempt = options.attempt) =>
-        api.call(resolveJob, { params: { id, job }, body: { ...body, attempt } });
+        api.call(resolveJob, { params: { id, job }, body: { ...body, attempt, reason: options.reason } });
       if (id !== undefined && job !== undefined) return reportRun(cli, api, await resolve(id, job), options);
 
       const runs: (RunSummary & { unknown: string[] })[] = [];

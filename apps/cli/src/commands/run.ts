@@ -3,13 +3,14 @@ import type { Command } from 'commander';
 import type { Cli } from '../cli';
 import { connect } from '../connect';
 import { BadInput } from '../failure';
-import { type ParamLists, paramOption, singleParams, varsOption } from '../options';
+import { type ParamLists, paramOption, reasonOption, singleParams, varsOption } from '../options';
 import { partitionOf } from '../runs/describe';
 import { reportRun, waitOption } from '../runs/follow';
 
 interface Options {
   param?: ParamLists;
   vars?: string;
+  reason?: string;
   wait?: boolean;
 }
 
@@ -20,8 +21,9 @@ export function registerRun(program: Command, cli: Cli): void {
     .argument('<pipeline|file>', 'the name of a pipeline, or a definition file to apply first')
     .addOption(paramOption())
     .addOption(varsOption())
+    .addOption(reasonOption())
     .addOption(waitOption())
-    .action(async (target: string, { param, vars, wait }: Options) => {
+    .action(async (target: string, { param, vars, reason, wait }: Options) => {
       const params = singleParams(param);
       const isFile = /[/\\]|\.(ya?ml|json)$/i.test(target);
       if (!isFile && vars !== undefined)
@@ -30,7 +32,9 @@ export function registerRun(program: Command, cli: Cli): void {
         );
       const pipeline = isFile ? await applyFile(cli, target, vars, params) : target;
       const api = connect(cli);
-      await reportRun(cli, api, await api.call(requestRun, { body: { pipeline, params } }), { wait });
+      const run = await api.call(requestRun, { body: { pipeline, params, reason } });
+      cli.warn(run.warnings);
+      await reportRun(cli, api, run, { wait });
     });
 }
 
@@ -56,8 +60,12 @@ export function registerMark(program: Command, cli: Cli): void {
     .description('record that another system has produced a partition, so that its readers can start')
     .argument('<pipeline>', 'the name of the pipeline')
     .addOption(paramOption())
-    .action(async (pipeline: string, { param }: Options) => {
-      const run = await connect(cli).call(markPartition, { body: { pipeline, params: singleParams(param) } });
+    .addOption(reasonOption())
+    .action(async (pipeline: string, { param, reason }: Options) => {
+      const run = await connect(cli).call(markPartition, {
+        body: { pipeline, params: singleParams(param), reason },
+      });
+      cli.warn(run.warnings);
       cli.print(run, () => `Marked ${partitionOf(run)} as succeeded (run ${run.id}).`);
     });
 }

@@ -7,9 +7,9 @@ import { limitOption, noteMore, someOf } from '../runs/lists';
 import { partitionOf } from '../runs/describe';
 import { formatInstant, formatParams, oneLine, table } from '../text';
 
-const lacksOf = ({ lacks, lackCount }: AwaitedPartition) =>
+const lacksOf = ({ lacks, lackCount, paused }: AwaitedPartition) =>
   lackCount === 0
-    ? 'nothing; it starts unless its pipeline is paused'
+    ? `nothing; ${paused ? 'its pipeline is paused' : 'it is about to start'}`
     : someOf(lacks.map(partitionOf), lackCount);
 
 export function registerWaiting(program: Command, cli: Cli): void {

@@ -23,7 +23,12 @@ interface LocalFile {
 }
 
 /** Nothing is stored until the server has accepted every definition and has every local file. */
-export async function storeDefinitions(cli: Cli, api: ApiClient, set: LoadedSet): Promise<Applied[]> {
+export async function storeDefinitions(
+  cli: Cli,
+  api: ApiClient,
+  set: LoadedSet,
+  reason?: string,
+): Promise<Applied[]> {
   const byPath = new Map<string, LocalFile>();
   const bundles: Bundle[] = [];
   for (const loaded of set.pipelines) bundles.push(await bundleOf(loaded, byPath));
@@ -32,7 +37,7 @@ export async function storeDefinitions(cli: Cli, api: ApiClient, set: LoadedSet)
 
   const items: Applied[] = [];
   try {
-    for (const body of bundles) items.push(await api.call(applyBundle, { body }));
+    for (const bundle of bundles) items.push(await api.call(applyBundle, { body: { ...bundle, reason } }));
   } catch (error) {
     if (items.length > 0)
       cli.warn([`Only ${items.length} of ${bundles.length} pipelines were applied. Repeat the command.`]);

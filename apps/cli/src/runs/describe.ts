@@ -1,7 +1,7 @@
 /** Runs as text for people. */
 import type { JobView, RunSummary, RunView } from '@flintwheel/api';
 import type { RuleResult } from '@flintwheel/checks';
-import { formatDuration } from '@flintwheel/duration';
+import { formatElapsed } from '@flintwheel/duration';
 import {
   formatInstant,
   formatParams,
@@ -17,6 +17,12 @@ import {
 export const partitionOf = ({ pipeline, params }: Pick<RunSummary, 'pipeline' | 'params'>): string =>
   oneLine(`${pipeline} ${formatParams(params)}`.trimEnd());
 
+/** A success is no plain one if a failed check was let through. */
+const runState = ({ state, waived, cancelling }: RunSummary) =>
+  cancelling ? noted(state, 'cancelling') : waived ? noted(state, 'waived') : stateCell(state);
+
+const noted = (state: string, note: string) => ({ text: `${state} (${note})`, paint: style.yellow });
+
 /** For where the state stands beside it: "is queued because…" becomes "because…". */
 export const reasonBesideState = ({ state, reason }: JobView): string | undefined =>
   reason?.replace(new RegExp(`^(is |was )?${state}(:? |$)`), '');
@@ -27,9 +33,7 @@ function took(
   now: Date,
 ): string {
   if (startedAt === null) return '';
-  return formatDuration(
-    Math.max(0, (endedAt === null ? now.getTime() : Date.parse(endedAt)) - Date.parse(startedAt)),
-  );
+  return formatElapsed((endedAt === null ? now.getTime() : Date.parse(endedAt)) - Date.parse(startedAt));
 }
 
 export const runTable = (runs: RunSummary[], now: Date): string =>
@@ -38,7 +42,7 @@ export const runTable = (runs: RunSummary[], now: Date): string =>
     runs.map((run) => [
       run.id,
       partitionOf(run),
-      stateCell(run.state),
+      runState(run),
       formatInstant(run.createdAt),
       took(run, now),
       run.reason,
@@ -51,7 +55,7 @@ export function describeRun(run: RunView, now: Date): string {
     [
       ['Run', run.id],
       ['Partition', partitionOf(run)],
-      ['State', stateCell(run.state)],
+      ['State', runState(run)],
       ['Reason', run.reason],
       ['Stale', run.stale ? 'An input has been replaced since. `flintwheel repair` runs it again.' : null],
       ['Version', run.version],
@@ -64,7 +68,7 @@ export function describeRun(run: RunView, now: Date): string {
     describeChecks(job),
     describeError(run, job),
   ]);
-  return [facts, jobTable(run.jobs, now), ...details].filter(Boolean).join('\n\n');
+  return [facts, jobTable(run.jobs, now), ...details, describeHistory(run)].filter(Boolean).join('\n\n');
 }
 
 function jobTable(jobs: JobView[], now: Date): string {
@@ -76,7 +80,7 @@ function jobTable(jobs: JobView[], now: Date): string {
       const latest = attempts.at(-1);
       return [
         name,
-        stateCell(state),
+        job.waiver === null ? stateCell(state) : noted(state, 'waived'),
         attempts.length,
         latest && took(latest, now),
         latest?.appId,
@@ -87,6 +91,14 @@ function jobTable(jobs: JobView[], now: Date): string {
 }
 
 const section = (heading: string, body: string) => `${style.bold(oneLine(heading))}\n${indent(body)}`;
+
+function describeHistory({ history }: RunView): string {
+  const rows = history.map(({ at, caller, deed, reason }) => [
+    formatInstant(at),
+    `${caller} ${deed}${reason ? `: ${reason}` : ''}`,
+  ]);
+  return rows.length > 0 ? section('History', table([], rows)) : '';
+}
 
 function describeOutput({ name, output }: JobView): string {
   const rows = Object.entries(output ?? {}).map(([column, value]) => [column, value ?? 'NULL']);

@@ -48,7 +48,7 @@ export class Progress {
 
   private elapsed(): string {
     const ms = this.cli.now().getTime() - this.startMs;
-    return (ms < 1000 ? '0s' : formatDuration(ms)).padStart(7);
+    return (ms < 1000 ? '0s' : formatDuration(ms - (ms % 1000))).padStart(7);
   }
 }
 

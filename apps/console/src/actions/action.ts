@@ -3,12 +3,13 @@ import type { BackfillRequest, BackfillView, DeadLetterView, Endpoint, PoolView 
 import { createContext } from 'react';
 import type { Params } from '../text';
 
-export type JobVerb = 'rerun' | 'recheck' | 'waive' | 'resolve';
+export type JobVerb = 'rerun' | 'recheck' | 'waive' | 'resolve' | 'dismiss';
 
 /** Something that a person wants done. Its dialog says what it will touch, and then does it. */
 export type Action =
   | { kind: 'run' | 'mark'; pipeline: string; params?: Params }
   | { kind: 'cancel'; runId: string }
+  | { kind: 'dismiss'; runId: string }
   | { kind: 'rerun'; runId: string; job?: string }
   | { kind: 'recheck' | 'waive' | 'resolve'; runId: string; job: string }
   | { kind: 'all'; verb: JobVerb; query: endpoints.RequestOf<typeof endpoints.listAttention>['query'] }
@@ -16,7 +17,7 @@ export type Action =
   | { kind: 'pause' | 'resume'; pipeline: string }
   | { kind: 'backfill'; request: BackfillRequest }
   | { kind: 'cancelBackfill'; backfill: BackfillView }
-  | { kind: 'replay'; letter: DeadLetterView }
+  | { kind: 'replay' | 'drop'; letter: DeadLetterView }
   | { kind: 'resize'; pool: PoolView };
 
 export type ActionOf<Kind extends Action['kind']> = Action & { kind: Kind };
@@ -26,6 +27,7 @@ export const VERBS: Record<Exclude<Action['kind'], 'all'>, { label: string; endp
   run: { label: 'Run', endpoint: endpoints.requestRun },
   mark: { label: 'Mark', endpoint: endpoints.markPartition },
   cancel: { label: 'Cancel', endpoint: endpoints.cancelRun },
+  dismiss: { label: 'Dismiss', endpoint: endpoints.dismissFailure },
   rerun: { label: 'Re-run', endpoint: endpoints.rerun },
   recheck: { label: 'Recheck', endpoint: endpoints.recheckJob },
   waive: { label: 'Waive', endpoint: endpoints.waiveChecks },
@@ -36,6 +38,7 @@ export const VERBS: Record<Exclude<Action['kind'], 'all'>, { label: string; endp
   backfill: { label: 'Backfill', endpoint: endpoints.startBackfill },
   cancelBackfill: { label: 'Cancel', endpoint: endpoints.cancelBackfill },
   replay: { label: 'Replay', endpoint: endpoints.replayDeadLetter },
+  drop: { label: 'Drop', endpoint: endpoints.dropDeadLetter },
   resize: { label: 'Resize', endpoint: endpoints.setPool },
 };
 
@@ -49,5 +52,6 @@ export interface Done {
 
 export const ActionContext = createContext({
   open: (_action: Action): void => undefined,
-  close: (_done?: Done): void => undefined,
+  close: (): void => undefined,
+  tell: (_done: Done): void => undefined,
 });

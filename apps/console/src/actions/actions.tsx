@@ -1,11 +1,14 @@
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { Link, useLocation, useNavigate } from 'react-router';
+import { useSession } from '../session/context';
 import { Prose } from '../ui/feedback';
 import { type Action, ActionContext, type Done } from './action';
-import { GroupDialog, JobDialog } from './jobs';
-import { ReplayDialog, ResizeDialog } from './operations';
-import { BackfillDialog, CancelBackfillDialog, PauseDialog, RepairDialog } from './pipelines';
-import { CancelDialog, RerunDialog } from './runs';
+import { BackfillDialog, CancelBackfillDialog } from './backfills';
+import { GroupDialog } from './group';
+import { JobDialog } from './jobs';
+import { LetterDialog, ResizeDialog } from './operations';
+import { PauseDialog, RepairDialog } from './pipelines';
+import { CancelDialog, DismissDialog, RerunDialog } from './runs';
 import { StartDialog } from './start';
 
 const READING_MS_A_CHARACTER = 120;
@@ -18,6 +21,8 @@ function dialogOf(action: Action): ReactNode {
       return <StartDialog {...action} />;
     case 'cancel':
       return <CancelDialog {...action} />;
+    case 'dismiss':
+      return <DismissDialog {...action} />;
     case 'rerun':
       return <RerunDialog {...action} />;
     case 'recheck':
@@ -36,7 +41,8 @@ function dialogOf(action: Action): ReactNode {
     case 'cancelBackfill':
       return <CancelBackfillDialog {...action} />;
     case 'replay':
-      return <ReplayDialog {...action} />;
+    case 'drop':
+      return <LetterDialog {...action} />;
     case 'resize':
       return <ResizeDialog {...action} />;
   }
@@ -47,14 +53,17 @@ export function Actions({ children }: { children: ReactNode }) {
   const navigate = useNavigate();
   const { pathname } = useLocation();
   const [action, setAction] = useState<Action>();
-  const [done, setDone] = useState<Done>();
+  const { problem } = useSession();
+  const [done, setDone] = useState<Done | undefined>(
+    problem ? { text: `${problem} You stay signed in as before.` } : undefined,
+  );
   const controls = useMemo(
     () => ({
       open: setAction,
-      close(result?: Done) {
-        setAction(undefined);
-        if (result) setDone(result);
-        if (result?.follow && result.to) void navigate(result.to);
+      close: () => setAction(undefined),
+      tell(result: Done) {
+        setDone(result);
+        if (result.follow && result.to) void navigate(result.to);
       },
     }),
     [navigate],
@@ -80,7 +89,7 @@ export function Actions({ children }: { children: ReactNode }) {
             </p>
             {done.to && done.to !== pathname && <Link to={done.to}>Watch it</Link>}
             <button className="link" onClick={() => setDone(undefined)}>
-              Dismiss
+              Close
             </button>
           </div>
         )}

@@ -35,9 +35,11 @@ interface FixProps {
   /** The run that is shown. A fix for any other says that it is for an input. */
   runId: string;
   primary?: boolean;
+  /** It is a failure that needs attention. */
+  mayDismiss?: boolean;
 }
 
-export function FixButtons({ fix, runId, primary }: FixProps) {
+export function FixButtons({ fix, runId, primary, mayDismiss }: FixProps) {
   if (!fix) return null;
   if (fix.kind === 'apply') return <code>flintwheel apply FILE</code>;
   const isForInput = 'runId' in fix ? fix.runId !== runId : fix.kind !== 'repair';
@@ -48,6 +50,13 @@ export function FixButtons({ fix, runId, primary }: FixProps) {
       label={VERBS[action.kind].label + (isForInput ? ' input' : '')}
     />
   );
+  if (fix.kind === 'rerun' && mayDismiss)
+    return (
+      <>
+        {button(fix)}
+        {button({ kind: 'dismiss', runId: fix.runId }, false)}
+      </>
+    );
   if (fix.kind !== 'gate') return button(fix);
   return (
     <>

@@ -1,30 +1,38 @@
-import { replayDeadLetter, setPool } from '@flintwheel/api';
+import { dropDeadLetter, replayDeadLetter, setPool } from '@flintwheel/api';
 import { useState } from 'react';
 import { count, plain } from '../text';
 import { Field } from '../ui/controls';
-import type { ActionOf } from './action';
+import { LetterText } from '../ui/letter-text';
+import { type ActionOf, VERBS } from './action';
 import { Confirm, Touches } from './confirm';
 
-export function ReplayDialog({ letter }: ActionOf<'replay'>) {
-  const { id, consumer, topic, partition, offset, reason, preview } = letter;
+export function LetterDialog({ kind, letter }: ActionOf<'replay' | 'drop'>) {
+  const { id, consumer, topic, partition, offset, reason } = letter;
+  const replays = kind === 'replay';
   return (
     <Confirm
-      title={`Replay dead letter ${id}`}
-      verb="Replay"
+      title={`${VERBS[kind].label} dead letter ${id}`}
+      verb={VERBS[kind].label}
       ready
+      why={false}
       perform={async (api) => {
-        await api.call(replayDeadLetter, { params: { id } });
-        return { text: `${consumer} will try it again. If it fails, it is dead again.` };
+        await api.call(replays ? replayDeadLetter : dropDeadLetter, { params: { id } });
+        return {
+          text: replays
+            ? `${consumer} will try it again. If that fails, the list will say so.`
+            : `Dead letter ${id} is dropped.`,
+        };
       }}
     >
       <Touches
         lines={[
-          ['Goes to', `${consumer} alone. Nothing is written to Kafka.`],
+          ['Goes to', replays && `${consumer} alone. Nothing is written to Kafka.`],
+          ['Deletes', !replays && 'the message for good. What it asked for is never done.'],
           ['Came from', `${topic}, partition ${partition}, offset ${offset}`],
           ['Failed with', plain(reason)],
-          ['Begins with', <code>{plain(preview)}</code>],
         ]}
       />
+      <LetterText id={id} />
     </Confirm>
   );
 }
@@ -38,6 +46,7 @@ export function ResizeDialog({ pool: { name, size: before, open, queued } }: Act
       title={`Resize the pool ${name}`}
       verb="Resize"
       ready={isValid}
+      why={false}
       perform={async (api) => {
         await api.call(setPool, { params: { name }, body: { size } });
         return { text: `The pool ${name} has ${count(size, 'slot')}.` };

@@ -1,8 +1,7 @@
-import { cancelBackfill, getOutline, getPipeline, pausePipeline, planBackfill } from '@flintwheel/api';
-import { resumePipeline, startBackfill, startRepair } from '@flintwheel/api';
-import { PACE, useApi } from '../data';
+import { getOutline, pausePipeline, resumePipeline, startRepair } from '@flintwheel/api';
+import { PREVIEW, useApi } from '../data';
 import { count, formatNumber, someOf } from '../text';
-import { Empty, Loaded, Prose, Warnings } from '../ui/feedback';
+import { Empty, Loaded, Prose } from '../ui/feedback';
 import { Partition } from '../ui/marks';
 import type { ActionOf } from './action';
 import { Confirm, Touches } from './confirm';
@@ -10,56 +9,65 @@ import { Confirm, Touches } from './confirm';
 const MAX_LISTED = 200;
 
 export function PauseDialog({ kind, pipeline: name }: ActionOf<'pause' | 'resume'>) {
-  const summary = useApi(getPipeline, { params: { name }, query: {} }, { pace: PACE.once });
-  const readers = useApi(getOutline, { params: { name } }, { pace: PACE.once }).data?.readers ?? [];
+  const outline = useApi(getOutline, { params: { name } }, PREVIEW);
   const pauses = kind === 'pause';
   const verb = pauses ? 'Pause' : 'Resume';
   return (
     <Confirm
       title={`${verb} ${name}`}
       verb={verb}
-      ready={summary.isSuccess}
-      perform={async (api) => {
-        await api.call(pauses ? pausePipeline : resumePipeline, { params: { name } });
+      ready={outline.isSuccess}
+      perform={async (api, reason) => {
+        await api.call(pauses ? pausePipeline : resumePipeline, { params: { name }, body: { reason } });
         return { text: `${name} is ${pauses ? 'paused' : 'resumed'}.` };
       }}
     >
-      <Loaded query={summary} what="the pipeline">
-        {({ schedule }) => (
-          <Touches
-            lines={[
-              [
-                pauses ? 'Stops' : 'Allows',
-                `new runs by ${schedule ? `its schedule (${schedule}), by ` : ''}inputs and by messages`,
-              ],
-              ['Goes on', pauses && 'every active run. Runs can still be started by hand.'],
-              ['Will wait', pauses && someOf(readers, 12)],
-              ['Catches up', !pauses && 'on what was held back, and on missed ticks as its catchUp says'],
-            ]}
-          />
-        )}
+      <Loaded query={outline} what="the pipeline">
+        {({ startedBy, readers, external }) => {
+          const byHand = external ? 'Partitions can still be marked' : 'Runs can still be started by hand';
+          if (startedBy.length === 0)
+            return (
+              <p>
+                Nothing starts it by itself, so a pause holds nothing back. {byHand}, and its readers then go
+                on.
+              </p>
+            );
+          return (
+            <Touches
+              lines={[
+                [pauses ? 'Stops' : 'Allows', `new runs by ${startedBy.join(' and by ')}`],
+                ['Goes on', pauses && `every active run. ${byHand}.`],
+                [
+                  'Will wait',
+                  pauses &&
+                    readers.length > 0 &&
+                    `${someOf(readers, 12)}, for what it does not make meanwhile`,
+                ],
+                ['Catches up', !pauses && 'on what was held back, and on missed ticks as its catchUp says'],
+              ]}
+            />
+          );
+        }}
       </Loaded>
     </Confirm>
   );
 }
 
 export function RepairDialog({ pipeline }: ActionOf<'repair'>) {
-  const plan = useApi(startRepair, { body: { pipeline, dryRun: true } }, { fresh: true, pace: PACE.once });
+  const scope = { pipeline, downstream: true };
+  const plan = useApi(startRepair, { body: { ...scope, dryRun: true } }, PREVIEW);
   const runs = plan.data?.items.filter(({ problem }) => !problem).length ?? 0;
   return (
     <Confirm
-      title={pipeline ? `Repair ${pipeline}` : 'Repair all that is stale'}
+      title={pipeline ? `Repair ${pipeline} and what reads it` : 'Repair all that is stale'}
       verb={`Run ${count(runs, 'partition')}`}
       ready={runs > 0}
-      perform={async (api) => {
-        const shown = new Set(plan.data?.items.map(({ staleRunId }) => staleRunId));
-        const current = await plan.refetch({ throwOnError: true });
-        if (current.data?.items.some(({ staleRunId }) => !shown.has(staleRunId)))
-          throw new Error('More has become stale meanwhile. Look at the new plan, and confirm again.');
-        const { items } = await api.call(startRepair, { body: { pipeline } }, { timeoutMs: 0 });
+      perform={async (api, reason) => {
+        const body = { ...scope, plan: plan.data?.plan, reason };
+        const { items } = await api.call(startRepair, { body }, { timeoutMs: 0 });
         const made = items.filter(({ runId }) => runId).length;
         const left = made < items.length ? ` ${formatNumber(items.length - made)} cannot run now.` : '';
-        return { text: `${count(made, 'partition')} being repaired.${left}`, to: '/inputs' };
+        return { text: `The repair of ${count(made, 'partition')} has begun.${left}`, to: '/inputs' };
       }}
     >
       <p>
@@ -103,72 +111,6 @@ export function RepairDialog({ pipeline }: ActionOf<'repair'>) {
           </>
         )}
       </Loaded>
-    </Confirm>
-  );
-}
-
-export function BackfillDialog({ request }: ActionOf<'backfill'>) {
-  const { pipeline, from, to, filter, onlyMissing } = request;
-  const plan = useApi(planBackfill, { body: request }, { fresh: true, pace: PACE.once });
-  return (
-    <Confirm
-      title={`Backfill ${pipeline}`}
-      verb="Start the backfill"
-      ready={plan.isSuccess}
-      perform={async (api) => {
-        const { total } = await api.call(startBackfill, { body: { ...request, confirmed: true } });
-        return { text: `The backfill of ${count(total, 'partition')} has begun.` };
-      }}
-    >
-      <Loaded query={plan} what="the plan">
-        {({ total, order, items, warnings }) => {
-          const done = items.filter((item) => item.done).length;
-          return (
-            <>
-              <Touches
-                lines={[
-                  ['Range', `${count(total, 'partition')} from ${from} to ${to}, the ${order} first`],
-                  ...Object.entries(filter).map(([name, values]): [string, string] => [
-                    `Only ${name}`,
-                    someOf(values, 12),
-                  ]),
-                  [
-                    onlyMissing ? 'Passes over' : 'Replaces',
-                    done > 0 &&
-                      `${total > items.length ? 'at least ' : ''}${formatNumber(done)} that succeeded`,
-                  ],
-                ]}
-              />
-              <Warnings texts={warnings} />
-            </>
-          );
-        }}
-      </Loaded>
-    </Confirm>
-  );
-}
-
-export function CancelBackfillDialog({
-  backfill: { id, pipeline, from, to, pending, runs },
-}: ActionOf<'cancelBackfill'>) {
-  return (
-    <Confirm
-      title={`Cancel the backfill of ${pipeline}`}
-      verb="Cancel the backfill"
-      ready
-      perform={async (api) => {
-        await api.call(cancelBackfill, { params: { id } });
-        return { text: 'The backfill is being cancelled.' };
-      }}
-    >
-      <Touches
-        lines={[
-          ['Range', `${from} to ${to}`],
-          ['Cancels', count(runs.waiting + runs.running + runs.blocked, 'active run')],
-          ['Never starts', count(pending, 'partition')],
-          ['Keeps', `${formatNumber(runs.succeeded)} that succeeded`],
-        ]}
-      />
     </Confirm>
   );
 }

@@ -1,13 +1,14 @@
 import { cancelRun, getRun, getRunContext, planRerun, rerun } from '@flintwheel/api';
 import { useState } from 'react';
-import { PACE, useApi } from '../data';
+import { PACE, PREVIEW, useApi } from '../data';
 import { runPath } from '../paths';
-import { count, describeParams, someOf } from '../text';
+import { count, describeParams, describeStale, type Params, sentence, someOf } from '../text';
 import { Check, Select } from '../ui/controls';
-import { Loaded, Notice } from '../ui/feedback';
+import { Loaded, Notice, Prose } from '../ui/feedback';
 import { Partition } from '../ui/marks';
 import type { ActionOf } from './action';
 import { Confirm, Touches } from './confirm';
+import { actOnJob, EFFECTS, QUESTIONS } from './job-choices';
 
 const MAX_NAMED = 12;
 /** No job's name has a space. */
@@ -26,10 +27,10 @@ export function CancelDialog({ runId: id }: ActionOf<'cancel'>) {
       title="Cancel this run"
       verb="Cancel the run"
       ready={run.data?.endedAt === null}
-      perform={async (api) => {
-        const { endedAt } = await api.call(cancelRun, { params: { id } });
+      perform={async (api, reason) => {
+        const { endedAt } = await api.call(cancelRun, { params: { id }, body: { reason } });
         return {
-          text: endedAt ? 'The run has ended.' : 'The run ends once Spark confirms the stop.',
+          text: endedAt ? 'The run has ended.' : 'The run ends once its work is confirmed stopped.',
           to: runPath(id),
         };
       }}
@@ -40,7 +41,11 @@ export function CancelDialog({ runId: id }: ActionOf<'cancel'>) {
             <Touches
               lines={[
                 ['Run', <Partition pipeline={pipeline} params={params} />],
-                ['Stops in Spark', named('running', 'unknown')],
+                ['Stops', named('running')],
+                [
+                  'Ends only when',
+                  named('unknown') && `${named('unknown')} is found and stopped, or you resolve it`,
+                ],
                 ['Cancels', named('waiting', 'queued', 'checking')],
                 ['Not undone', named('succeeded') && `what ${named('succeeded')} wrote`],
                 ['Keeps waiting', waiters > 0 && `${count(waiters, 'partition')}, for this one`],
@@ -54,58 +59,84 @@ export function CancelDialog({ runId: id }: ActionOf<'cancel'>) {
   );
 }
 
+export function DismissDialog({ runId: id }: ActionOf<'dismiss'>) {
+  const run = useApi(getRun, { params: { id } }, PREVIEW);
+  const waiters = useApi(getRunContext, { params: { id } }, PREVIEW).data?.waiters ?? 0;
+  return (
+    <Confirm
+      title="Dismiss this failure"
+      verb="Dismiss"
+      ready={run.isSuccess}
+      why={QUESTIONS.dismiss}
+      perform={async (api, reason) => {
+        await actOnJob(api, 'dismiss', { runId: id, job: null }, { reason });
+        return { text: 'The failure is dismissed.' };
+      }}
+    >
+      <p>{EFFECTS.dismiss}</p>
+      <Loaded query={run} what="the run">
+        {({ pipeline, params, reason }) => (
+          <Touches
+            lines={[
+              ['Partition', <Partition pipeline={pipeline} params={params} />],
+              ['Now', reason && sentence(reason)],
+              ['Keeps waiting', waiters > 0 && `${count(waiters, 'partition')}, for this one`],
+            ]}
+          />
+        )}
+      </Loaded>
+    </Confirm>
+  );
+}
+
 export function RerunDialog({ runId: id, job }: ActionOf<'rerun'>) {
   const [part, setPart] = useState(job);
   const [downstream, setDownstream] = useState(false);
   const run = useApi(getRun, { params: { id } }, { pace: PACE.once });
   const from = part === FAILED ? undefined : part;
-  const onlyFailed = part === FAILED || undefined;
-  const plan = useApi(
-    planRerun,
-    { params: { id }, query: { from, onlyFailed: onlyFailed && 'true' } },
-    { fresh: true, pace: PACE.slow },
-  );
-  const names = run.data?.jobs.map(({ name }) => name) ?? [];
-  const ifLatest = plan.data?.latest.id === id;
-  const isOpen = ['waiting', 'running', 'blocked'].includes(plan.data?.latest.state ?? '');
+  const onlyFailed = part === FAILED;
+  const query = { from, onlyFailed: String(onlyFailed), downstream: String(downstream) };
+  const plan = useApi(planRerun, { params: { id }, query }, { ...PREVIEW, keep: true });
+  const names = plan.data?.jobs ?? [];
 
   return (
     <Confirm
       title="Re-run this partition"
       verb="Re-run"
-      ready={plan.isSuccess && (ifLatest || !isOpen)}
-      perform={async (api) => {
-        const made = await api.call(rerun, {
-          params: { id },
-          body: { from, onlyFailed, downstream, ifLatest },
-        });
+      ready={plan.data?.refusal === null && !plan.isPlaceholderData}
+      perform={async (api, reason) => {
+        const body = { from, onlyFailed, downstream, plan: plan.data?.plan, reason };
+        const made = await api.call(rerun, { params: { id }, body });
         const readers = downstream ? `, with ${count(made.downstream.length, 'reader')} behind it` : '';
-        const [problem] = made.leftOut.map(
-          (one) => `${one.pipeline} ${describeParams(one.params)}: ${one.problem}`,
-        );
-        const leftOut = problem ? ` ${count(made.leftOut.length, 'reader')} got no run. ${problem}` : '';
-        return { text: `The new run is made${readers}.${leftOut}`, to: runPath(made.id), follow: true };
+        return {
+          text: `The new run is made${readers}. ${describeLeftOut(made.leftOut)}`,
+          to: runPath(made.id),
+          follow: true,
+        };
       }}
     >
       <Select
         label="Run again"
         value={part}
         none="every job"
-        options={run.data?.state === 'succeeded' ? names : [FAILED, ...names]}
+        options={plan.data?.latest.state === 'succeeded' ? names : [FAILED, ...names]}
         describe={(name) => (name === FAILED ? name : `from ${name} on`)}
         onChange={setPart}
       />
       <Loaded query={plan} what="the plan">
-        {({ version, latest, again, kept, readers, readerCount }) => {
-          const read =
-            readerCount > 0 &&
-            `${count(readerCount, 'partition')} of ${someOf([...new Set(readers.map(({ pipeline }) => pipeline))])}`;
+        {({ refusal, version, latest, again, kept, readers, readerCount }) => {
+          if (refusal) return <Notice tone="blocked" text={`This cannot be done now. ${refusal}`} />;
+          const leftOut = downstream ? readers.filter(({ problem }) => problem) : [];
+          const pipelines = [
+            ...new Set(readers.filter((one) => !leftOut.includes(one)).map(({ pipeline }) => pipeline)),
+          ];
+          const isOpen = ['waiting', 'running', 'blocked'].includes(latest.state);
           return (
             <>
               {latest.id !== id && (
                 <Notice
                   tone="blocked"
-                  text={`The partition has a later run, in the state ${latest.state}.`}
+                  text={`The partition has a later run, whose state is ${latest.state}.`}
                 />
               )}
               <Touches
@@ -120,11 +151,15 @@ export function RerunDialog({ runId: id, job }: ActionOf<'rerun'>) {
                   ],
                   ['Runs', someOf(again, MAX_NAMED) || 'no job'],
                   ['Keeps', someOf(kept, MAX_NAMED)],
-                  ['Replaces', isOpen && latest.id === id && `this ${latest.state} run, which is cancelled`],
-                  [downstream ? 'Then runs' : 'Makes stale', read],
+                  ['Replaces', isOpen && `this ${latest.state} run, which is cancelled`],
+                  [
+                    downstream ? 'Then runs' : 'Makes stale',
+                    describeStale({ count: readerCount - leftOut.length, pipelines }),
+                  ],
+                  ['Leaves out', leftOut.length > 0 && <Prose text={describeLeftOut(leftOut)} />],
                 ]}
               />
-              {read && (
+              {readerCount > 0 && (
                 <Check
                   label="Also re-run what read this partition, in order"
                   checked={downstream}
@@ -137,4 +172,10 @@ export function RerunDialog({ runId: id, job }: ActionOf<'rerun'>) {
       </Loaded>
     </Confirm>
   );
+}
+
+function describeLeftOut(readers: { pipeline: string; params: Params; problem: string | null }[]): string {
+  const [first] = readers;
+  if (!first) return '';
+  return `No run for ${count(readers.length, 'reader')}, such as ${first.pipeline} ${describeParams(first.params)}. ${first.problem}`;
 }

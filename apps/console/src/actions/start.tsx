@@ -2,11 +2,11 @@ import { explainPartition, getOutline, markPartition, requestRun } from '@flintw
 import { useState } from 'react';
 import { PACE, useApi } from '../data';
 import { runPath } from '../paths';
-import { count, type Params, someOf } from '../text';
+import { count, formatInZone, type Params, someOf } from '../text';
 import { Select } from '../ui/controls';
-import { Loaded } from '../ui/feedback';
+import { Loaded, Warnings } from '../ui/feedback';
 import { State } from '../ui/marks';
-import { TIME_HINTS } from '../ui/params';
+import { hasClock, TIME_HINTS } from '../ui/params';
 import type { ActionOf } from './action';
 import { Confirm, Touches } from './confirm';
 
@@ -15,7 +15,7 @@ export function StartDialog({ kind, pipeline, params: given = {} }: ActionOf<'ru
   const [typed, setTyped] = useState<Params>(given);
   const specs = outline.data?.params ?? [];
   const entries = specs.flatMap(({ name, values, default: usual }): [string, string][] => {
-    const value = typed[name] ?? usual ?? values?.[0];
+    const value = (values ? typed[name] : typed[name]?.trim()) ?? usual ?? values?.[0];
     return value === undefined ? [] : [[name, value]];
   });
   const params = Object.fromEntries(entries);
@@ -24,6 +24,7 @@ export function StartDialog({ kind, pipeline, params: given = {} }: ActionOf<'ru
   const latest = useApi(explainPartition, { body }, { enabled: isWhole, fresh: true });
   const state = latest.data?.id ? latest.data.state : undefined;
   const isActive = state === 'waiting' || state === 'running' || state === 'blocked';
+  const wasMade = latest.isSuccess && latest.data.data !== 'missing' && !(isActive && kind === 'run');
   const isMark = kind === 'mark';
 
   return (
@@ -31,17 +32,17 @@ export function StartDialog({ kind, pipeline, params: given = {} }: ActionOf<'ru
       title={isMark ? `Mark a partition of ${pipeline}` : `Run ${pipeline}`}
       verb={isMark ? 'Mark' : isActive ? 'Open the active run' : 'Run'}
       ready={latest.isSuccess}
-      perform={async (api) => {
+      perform={async (api, reason) => {
         // No request, which would start a run if that one has ended since.
         if (isActive && !isMark && latest.data?.id)
           return { text: 'The run was already active.', to: runPath(latest.data.id), follow: true };
-        const { id } = await api.call(isMark ? markPartition : requestRun, { body });
+        const { id } = await api.call(isMark ? markPartition : requestRun, { body: { ...body, reason } });
         const text = isMark ? 'The partition is marked.' : 'The run is made.';
         return { text, to: runPath(id), follow: true };
       }}
     >
       <Loaded query={outline} what="the pipeline">
-        {({ version, jobs, readers }) => (
+        {({ version, jobs, readers, timezone }) => (
           <>
             <div className="tools">
               {specs.map(({ name, type, values, description }) => {
@@ -53,9 +54,10 @@ export function StartDialog({ kind, pipeline, params: given = {} }: ActionOf<'ru
                     <span>{name}</span>
                     <input
                       placeholder={TIME_HINTS[type]}
-                      value={params[name] ?? ''}
+                      value={typed[name] ?? params[name] ?? ''}
                       onChange={(event) => set(event.target.value)}
                     />
+                    {hasClock(type) && <span>in {timezone}</span>}
                   </label>
                 );
               })}
@@ -63,9 +65,15 @@ export function StartDialog({ kind, pipeline, params: given = {} }: ActionOf<'ru
             <p className="muted" role="status">
               {!isWhole ? 'Give each parameter a value.' : latest.error?.message}
             </p>
+            <Warnings texts={latest.data?.warnings ?? []} />
             <Touches
               lines={[
-                ['Latest run', state ? <State state={state} /> : latest.isSuccess && 'none'],
+                ...specs.map(({ name, type }): [string, string | undefined] => {
+                  const stored = hasClock(type) ? latest.data?.params[name] : undefined;
+                  return [name, stored && `${formatInZone(stored, timezone)}, which is stored as ${stored}`];
+                }),
+                ['Its data', latest.data?.data],
+                ['Its run', state ? <State state={state} /> : latest.isSuccess && 'none'],
                 ['Records', isMark && 'that this partition was produced elsewhere. No job runs.'],
                 [
                   'Starts',
@@ -74,10 +82,7 @@ export function StartDialog({ kind, pipeline, params: given = {} }: ActionOf<'ru
                       ? 'nothing, as a partition has one active run.'
                       : `${count(jobs.length, 'job')} of version ${version}: ${someOf(jobs, 12)}`),
                 ],
-                [
-                  'Makes stale',
-                  state === 'succeeded' && readers.length > 0 && `what ${someOf(readers)} read of it`,
-                ],
+                ['Makes stale', wasMade && readers.length > 0 && `whatever ${someOf(readers)} read of it`],
               ]}
             />
           </>

@@ -16,7 +16,7 @@ const HOURS = [12, 24, 168];
 const BULK_VERBS: Partial<Record<AttentionGroup['trouble'], JobVerb[]>> = {
   unknown: ['resolve'],
   gated: ['rerun', 'recheck', 'waive'],
-  failed: ['rerun'],
+  failed: ['rerun', 'dismiss'],
 };
 
 function GroupButtons({ group, query }: { group: AttentionGroup; query: Query }) {
@@ -35,8 +35,10 @@ function GroupButtons({ group, query }: { group: AttentionGroup; query: Query })
         {trouble === 'late' ? 'Needs time, or a cancel' : 'Can be re-run once it ends'}
       </span>
     );
-  if (first && group.count === 1) return <FixButtons primary fix={first.fix} runId={first.runId} />;
-  return BULK_VERBS[trouble]?.map((verb, index) => (
+  if (first && group.count === 1)
+    return <FixButtons primary fix={first.fix} runId={first.runId} mayDismiss={trouble === 'failed'} />;
+  const isObsolete = items.length === group.count && items.every(({ fix }) => fix?.kind === 'dismiss');
+  return (isObsolete ? (['dismiss'] as const) : BULK_VERBS[trouble])?.map((verb, index) => (
     <ActionButton
       key={verb}
       primary={index === 0}
@@ -87,7 +89,9 @@ function Group({ group, query }: { group: AttentionGroup; query: Query }) {
               </span>
               <Ago at={item.since} />
               <span className="tools quiet">
-                {trouble !== 'stale' && <FixButtons fix={item.fix} runId={item.runId} />}
+                {trouble !== 'stale' && (
+                  <FixButtons fix={item.fix} runId={item.runId} mayDismiss={trouble === 'failed'} />
+                )}
               </span>
             </li>
           ))}
@@ -109,7 +113,7 @@ function Group({ group, query }: { group: AttentionGroup; query: Query }) {
 export function AttentionPage() {
   const address = useAddress();
   const query = {
-    search: address.get('search'),
+    search: address.wanted('search') || undefined,
     trouble: address.oneOf('trouble', TROUBLES),
     failedWithinHours: address.oneOf('hours', HOURS),
     group: address.get('group'),

@@ -10,7 +10,7 @@ import type { Box } from '../ui/graph';
 import { useAddress } from '../ui/hooks';
 import { Card, List, PageHeading } from '../ui/layout';
 import { LazyGraph } from '../ui/lazy-graph';
-import { Ago, Partition } from '../ui/marks';
+import { Ago, Partition, State } from '../ui/marks';
 import { neighbourhood } from '../ui/neighbours';
 import { type Doing, isTroubled, UNSETTLED, usePipelines } from './activity';
 
@@ -85,7 +85,11 @@ export function InputsPage() {
   const address = useAddress();
   const pipeline = address.get('pipeline');
   const { pipelines, query } = usePipelines();
-  const stale = useApi(listStale, { query: { pipeline, limit: 200 } }, { pace: LISTS_EVERY_MS });
+  const stale = useApi(
+    listStale,
+    { query: { pipeline, downstream: 'true', limit: 200 } },
+    { pace: LISTS_EVERY_MS },
+  );
   const awaited = useApi(listAwaited, { query: { pipeline, limit: 20 } }, { pace: LISTS_EVERY_MS });
   const outOf = ({ items, total }: { items: unknown[]; total: number }) =>
     total > items.length &&
@@ -141,20 +145,29 @@ export function InputsPage() {
           ]}
         />
       </Card>
-      <Card title="No run yet, for lack of an input">
+      <Card title="No run yet">
         <List
           query={awaited}
           what="what waits"
-          label="Partitions that lack an input"
-          empty={['Nothing lacks an input', 'A partition shows here while it has only some of its inputs.']}
+          label="Partitions that have no run yet"
+          empty={[
+            'No partition waits for a run',
+            'One shows here while it has only some of its inputs, or while its pipeline is paused.',
+          ]}
           foot={awaited.data && outOf(awaited.data)}
           keyOf={(item) => JSON.stringify([item.pipeline, item.params])}
           columns={[
             ['Partition', (item) => <Partition {...item} />],
             [
-              'Lacks',
-              ({ lacks: [lack], lackCount }) => (
+              'Waits for',
+              ({ lacks: [lack], lackCount, paused }) => (
                 <>
+                  {paused && (
+                    <>
+                      <State state="paused" label={`its pipeline to be resumed${lack ? ', and' : ''}`} />{' '}
+                    </>
+                  )}
+                  {!paused && !lack && 'nothing, and is about to start'}
                   {lack && <Partition {...lack} />}{' '}
                   {lackCount > 1 && <span className="muted">and {formatNumber(lackCount - 1)} more</span>}
                 </>

@@ -1,6 +1,6 @@
 import { Link } from 'react-router';
 import { pipelinePath } from '../paths';
-import { count, formatNumber, plain } from '../text';
+import { count, formatInZone, formatNumber, plain } from '../text';
 import { SearchBox, Select } from '../ui/controls';
 import { Loaded } from '../ui/feedback';
 import { useAddress } from '../ui/hooks';
@@ -32,9 +32,9 @@ const Now = ({ paused, activity }: Doing) => (
 export function PipelinesPage() {
   const address = useAddress();
   const { pipelines, query } = usePipelines();
-  const [search, view] = [address.get('search'), address.oneOf('show', VIEW_NAMES)];
+  const [search, view] = [address.wanted('search'), address.oneOf('show', VIEW_NAMES)];
   const shown = pipelines
-    .filter(({ name, owner }) => `${name} ${owner ?? ''}`.toLowerCase().includes(search?.toLowerCase() ?? ''))
+    .filter(({ name, owner }) => `${name} ${owner ?? ''}`.toLowerCase().includes(search))
     .filter((pipeline) => !view || VIEWS[view](pipeline))
     .sort((a, b) => troubleOf(b) - troubleOf(a));
 
@@ -63,7 +63,7 @@ export function PipelinesPage() {
                 [
                   'Pipeline',
                   ({ name }) => (
-                    <Link className="name" to={pipelinePath(name)}>
+                    <Link className="name" title={name} to={pipelinePath(name)}>
                       {name}
                     </Link>
                   ),
@@ -73,14 +73,30 @@ export function PipelinesPage() {
                 ['Last made', ({ activity }) => <Ago at={activity?.lastRunAt ?? null} />],
                 [
                   'Next',
-                  ({ activity, schedule, inputs }) =>
+                  ({ activity, schedule, inputs, paused, timezone }) =>
                     schedule ? (
-                      <Ago at={activity?.nextTickAt ?? null} />
+                      activity?.nextTickAt && (
+                        <>
+                          <span className="clipped">{formatInZone(activity.nextTickAt, timezone)}</span>
+                          {paused ? (
+                            <span className="muted">if resumed</span>
+                          ) : (
+                            <Ago at={activity.nextTickAt} />
+                          )}
+                        </>
+                      )
                     ) : (
                       <span className="muted">{inputs.length > 0 ? 'by inputs' : 'on request'}</span>
                     ),
                 ],
-                ['Owner', ({ owner }) => <span className="muted clipped">{plain(owner ?? '')}</span>],
+                [
+                  'Owner',
+                  ({ owner }) => (
+                    <span className="muted clipped narrow" title={owner ?? ''}>
+                      {plain(owner ?? '')}
+                    </span>
+                  ),
+                ],
               ]}
             />
           </div>

@@ -14,7 +14,7 @@ const concernOf = (recent: string[]) => recent.reduce((sum, outcome) => sum + (W
 
 export function QualityPage() {
   const address = useAddress();
-  const search = address.get('search');
+  const search = address.wanted('search');
   const quality = useApi(listQuality, {}, { pace: PACE.slow });
   return (
     <>
@@ -27,7 +27,7 @@ export function QualityPage() {
       <Loaded query={quality} what="the verdicts">
         {({ items }) => {
           const rows = items
-            .filter(({ name }) => name.toLowerCase().includes(search?.toLowerCase() ?? ''))
+            .filter(({ name }) => name.toLowerCase().includes(search))
             .sort((a, b) => concernOf(b.recent) - concernOf(a.recent));
           return (
             <div className="card">
@@ -43,7 +43,7 @@ export function QualityPage() {
                   [
                     'Pipeline',
                     ({ name }) => (
-                      <Link className="name" to={pipelinePath(name, 'quality')}>
+                      <Link className="name" title={name} to={pipelinePath(name, 'quality')}>
                         {name}
                       </Link>
                     ),

@@ -4,7 +4,7 @@ import { sentence } from '../text';
 import { Select } from '../ui/controls';
 import { useAddress } from '../ui/hooks';
 import { Card, List, Pager } from '../ui/layout';
-import { Ago, Partition, State, Took } from '../ui/marks';
+import { Ago, Partition, State, stateOfRun, Took } from '../ui/marks';
 
 export function RunList({ pipeline, limit = 50 }: { pipeline?: string; limit?: number }) {
   const address = useAddress();
@@ -40,8 +40,17 @@ export function RunList({ pipeline, limit = 50 }: { pipeline?: string; limit?: n
         ]}
         keyOf={({ id }) => id}
         columns={[
-          ['State', (run) => <State state={run.state} />],
-          ['Partition', (run) => <Partition pipeline={run.pipeline} params={run.params} runId={run.id} />],
+          ['State', (run) => <State state={stateOfRun(run)} />],
+          [
+            'Partition',
+            (run) => (
+              <Partition
+                pipeline={pipeline && Object.keys(run.params).length > 0 ? '' : run.pipeline}
+                params={run.params}
+                runId={run.id}
+              />
+            ),
+          ],
           [
             'Reason',
             ({ reason }) => (
@@ -51,7 +60,7 @@ export function RunList({ pipeline, limit = 50 }: { pipeline?: string; limit?: n
             ),
             'wide',
           ],
-          ['By', ({ trigger }) => trigger],
+          ['Trigger', ({ trigger }) => trigger],
           ['Made', ({ createdAt }) => <Ago at={createdAt} />],
           ['Took', (run) => <Took from={run.startedAt} to={run.endedAt} />, 'number'],
         ]}

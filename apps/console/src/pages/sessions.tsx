@@ -18,6 +18,8 @@ const Id = ({ id }: { id: string | null }) => id && <code title={id}>{shortId(id
 const placeOf = ({ cluster, proxyUser }: Pick<Session, 'cluster' | 'proxyUser'>) =>
   plain(proxyUser ? `${cluster}, as ${proxyUser}` : cluster);
 
+const labelOf = ({ id, state }: { id: string; state: string }) => `#${id}, ${state}`;
+
 function Holdings({ holdings, kind }: { holdings: Session['holdings']; kind: 'txn' | 'lock' }) {
   const own = holdings
     .filter((holding) => holding.kind === kind)
@@ -25,7 +27,7 @@ function Holdings({ holdings, kind }: { holdings: Session['holdings']; kind: 'tx
   return (
     <span className="states">
       {own.slice(0, MAX_HOLDINGS).map(({ id, state }) => (
-        <State key={id} state={state} label={`${id} ${state}`} />
+        <State key={id} state={state} label={labelOf({ id, state })} />
       ))}
       {own.length > MAX_HOLDINGS && (
         <span className="muted">and {formatNumber(own.length - MAX_HOLDINGS)} more</span>
@@ -34,23 +36,36 @@ function Holdings({ holdings, kind }: { holdings: Session['holdings']; kind: 'tx
   );
 }
 
-const Owner = ({ attempt, expiresAt }: Session) =>
+const jobOf = ({ pipeline, job, number }: NonNullable<Session['attempt']>) =>
+  `${pipeline}/${job}, attempt ${number}`;
+
+const Owner = ({ attempt, openedBy, expiresAt }: Session) =>
   attempt ? (
-    <Link to={runPath(attempt.runId, attempt.job)}>
-      {attempt.pipeline}/{attempt.job}, attempt {attempt.number}
+    <Link className="clipped" title={jobOf(attempt)} to={runPath(attempt.runId, attempt.job)}>
+      {jobOf(attempt)}
     </Link>
   ) : (
     <>
-      a lease that lapses <Ago at={expiresAt} />
+      {plain(openedBy ?? 'A caller')} <span className="muted">with a lease that lapses</span>{' '}
+      <Ago at={expiresAt} />
     </>
   );
 
 function Kept({ sessions, sessionCount, contexts, jars, search }: KeptView & { search: string }) {
-  const found = sessions.filter(({ handle, attempt, holdings }) =>
-    [handle, attempt?.pipeline, attempt?.job, ...holdings.map(({ id }) => id)].some((text) =>
-      text?.includes(search),
-    ),
-  );
+  const has = (...texts: (string | null)[]) => texts.some((text) => text?.toLowerCase().includes(search));
+  const found = sessions.filter((session) => {
+    const { handle, attempt, openedBy, contextId, holdings } = session;
+    return has(
+      handle,
+      attempt && jobOf(attempt),
+      openedBy,
+      contextId,
+      placeOf(session),
+      ...holdings.map(labelOf),
+    );
+  });
+  const orNone = (empty: [string, string]): [string, string] =>
+    search ? ['Nothing here matches', 'Try fewer letters.'] : empty;
   return (
     <>
       <Card
@@ -62,10 +77,10 @@ function Kept({ sessions, sessionCount, contexts, jars, search }: KeptView & { s
         <Table
           label="Sessions"
           rows={found}
-          empty={[
-            search ? 'No session matches' : 'No session is live',
+          empty={orNone([
+            'No session is live',
             'A job has one while it holds a Hive transaction, and `flintwheel sql` opens one.',
-          ]}
+          ])}
           foot={
             <Prose text="`flintwheel sessions` also asks the keeper for each last heartbeat, and the metastore who blocks whom." />
           }
@@ -85,8 +100,10 @@ function Kept({ sessions, sessionCount, contexts, jars, search }: KeptView & { s
       <Card title="Contexts">
         <Table
           label="Contexts"
-          rows={contexts}
-          empty={['No context is warm', 'The next SQL job, check or `flintwheel sql` starts one.']}
+          rows={contexts.filter((one) =>
+            has(one.id, one.state, placeOf(one), one.queue, one.appId, one.reason),
+          )}
+          empty={orNone(['No context is warm', 'The next SQL job, check or `flintwheel sql` starts one.'])}
           first={20}
           keyOf={({ id }) => id}
           columns={[
@@ -107,8 +124,11 @@ function Kept({ sessions, sessionCount, contexts, jars, search }: KeptView & { s
       <Card title="Jars in the store">
         <Table
           label="Jars"
-          rows={jars}
-          empty={['No jar is stored', '`ADD JAR` in a session copies one here, until no context needs it.']}
+          rows={jars.filter((jar) => has(jar.hash, placeOf(jar)))}
+          empty={orNone([
+            'No jar is stored',
+            '`ADD JAR` in a session copies one here, until no context needs it.',
+          ])}
           first={20}
           keyOf={(jar) => `${jar.hash} ${placeOf(jar)}`}
           columns={[
@@ -144,15 +164,14 @@ function Kept({ sessions, sessionCount, contexts, jars, search }: KeptView & { s
 
 export function SessionsPage() {
   const address = useAddress();
-  const search = address.get('search');
   const kept = useApi(getKept, {});
   return (
     <>
       <PageHeading title="Sessions" about="What the keeper keeps alive in Hive and in Spark.">
-        <SearchBox label="Transaction, handle or job" {...address.text('search')} />
+        <SearchBox label="Search this page" {...address.text('search')} />
       </PageHeading>
       <Loaded query={kept} what="the sessions">
-        {(view) => <Kept {...view} search={search?.trim() ?? ''} />}
+        {(view) => <Kept {...view} search={address.wanted('search')} />}
       </Loaded>
     </>
   );

@@ -1,12 +1,19 @@
-import { getSystem, listDeadLetters, listPools, type SystemView } from '@flintwheel/api';
-import { formatDuration } from '@flintwheel/duration';
+import { type DeadLetterView, getSystem, listDeadLetters, listPools, type SystemView } from '@flintwheel/api';
+import { formatElapsed } from '@flintwheel/duration';
+import { useState } from 'react';
 import { ActionButton } from '../actions/buttons';
 import { useApi } from '../data';
-import { formatNumber, plain } from '../text';
+import { count, formatNumber, plain } from '../text';
 import { Loaded, Warnings } from '../ui/feedback';
 import { useAddress } from '../ui/hooks';
 import { Card, Facts, List, PageHeading, Pager, Table } from '../ui/layout';
+import { LetterText } from '../ui/letter-text';
 import { Ago, State } from '../ui/marks';
+
+const GONE: Partial<Record<string, string>> = {
+  silent: 'It was killed, hangs, or cannot reach Postgres. It is listed for an hour.',
+  replaced: 'It ended without notice, and another has started since. It is listed for an hour.',
+};
 
 function Services({ services }: Pick<SystemView, 'services'>) {
   const rows = services.flatMap(({ name, replicas }) =>
@@ -23,20 +30,26 @@ function Services({ services }: Pick<SystemView, 'services'>) {
           [
             'State',
             ({ replica }) =>
-              replica ? <State state={replica.state} /> : <State state="down" label="no replica" />,
+              replica ? (
+                <State state={replica.state === 'replaced' ? 'ended' : replica.state} label={replica.state} />
+              ) : (
+                <State state="down" label="no replica" />
+              ),
           ],
           [
             'Depends on',
             ({ replica }) => (
               <span className="states">
-                {Object.entries(replica?.state === 'silent' ? {} : (replica?.dependencies ?? {})).map(
-                  ([name, state]) => (
+                {replica && GONE[replica.state] ? (
+                  <span className="muted">{GONE[replica.state]}</span>
+                ) : (
+                  Object.entries(replica?.dependencies ?? {}).map(([name, state]) => (
                     <State
                       key={name}
                       state={state}
                       label={state === 'up' ? name : `${name}: ${state === 'down' ? state : 'not tried yet'}`}
                     />
-                  ),
+                  ))
                 )}
               </span>
             ),
@@ -62,7 +75,7 @@ const Messaging = ({ outbox, undeliveredAlerts, consumers }: SystemView) => (
         ['Events in the outbox', formatNumber(outbox.count)],
         [
           'The oldest has waited',
-          outbox.oldestAgeMs === null ? 'none waits' : formatDuration(outbox.oldestAgeMs),
+          outbox.oldestAgeMs === null ? 'none waits' : formatElapsed(outbox.oldestAgeMs),
         ],
         ['Alerts not delivered', formatNumber(undeliveredAlerts)],
       ]}
@@ -106,13 +119,12 @@ function Pools() {
           ['Pool', ({ name }) => <span className="name">{name}</span>],
           [
             'In use',
-            ({ name, open, size }) => (
-              <progress
-                aria-label={`Slots of ${name} in use`}
-                value={size === 0 ? 1 : open}
-                max={size || 1}
-              />
-            ),
+            ({ name, open, size }) =>
+              size === 0 ? (
+                <State state="paused" label="closed" />
+              ) : (
+                <progress aria-label={`Slots of ${name} in use`} value={open} max={size} />
+              ),
             'wide',
           ],
           ['Slots', ({ open, size }) => `${formatNumber(open)} of ${formatNumber(size)}`, 'number'],
@@ -121,6 +133,24 @@ function Pools() {
         ]}
       />
     </Card>
+  );
+}
+
+function Letter({ id, reason, preview, failedReplays, lastFailedAt }: DeadLetterView) {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <>
+      {plain(reason)}
+      {failedReplays > 0 && (
+        <p className="muted">
+          {count(failedReplays, 'replay')} failed, the last <Ago at={lastFailedAt} />.
+        </p>
+      )}
+      {isOpen ? <LetterText id={id} /> : <code className="reason">{plain(preview)}</code>}
+      <button className="link" onClick={() => setOpen(!isOpen)}>
+        {isOpen ? 'Show less' : 'Read it whole'}
+      </button>
+    </>
   );
 }
 
@@ -133,25 +163,25 @@ function DeadLetters() {
         query={letters}
         what="the dead letters"
         label="Dead letters"
-        empty={['No dead letter', 'A message that can never be handled will show here, to be replayed.']}
+        empty={[
+          'No dead letter',
+          'A message that can never be handled will show here, to be replayed or dropped.',
+        ]}
         keyOf={({ id }) => id}
         columns={[
           ['#', ({ id }) => id, 'number'],
           ['State', ({ state }) => <State state={state} />],
           ['Consumer', ({ consumer }) => <span className="clipped">{consumer}</span>],
-          [
-            'Why, and the message',
-            ({ reason, preview }) => (
-              <>
-                {plain(reason)} <code className="reason">{plain(preview)}</code>
-              </>
-            ),
-            'wide',
-          ],
+          ['Why, and the message', (letter) => <Letter {...letter} />, 'wide'],
           ['Came', ({ createdAt }) => <Ago at={createdAt} />],
           [
             'Actions',
-            (letter) => letter.state === 'dead' && <ActionButton action={{ kind: 'replay', letter }} />,
+            (letter) => (
+              <>
+                {letter.state === 'dead' && <ActionButton action={{ kind: 'replay', letter }} />}{' '}
+                <ActionButton action={{ kind: 'drop', letter }} />
+              </>
+            ),
             'actions',
           ],
         ]}

@@ -5,6 +5,8 @@ export interface SignedIn {
   api: ApiClient;
   /** Undefined until the service has said whose token this is. */
   me?: { name: string; role: Role };
+  /** Why the token of the link that was opened is not the one in use. */
+  problem?: string;
 }
 
 export const SessionContext = createContext<SignedIn | undefined>(undefined);
@@ -20,6 +22,6 @@ export function useBar(endpoint: Endpoint): string | undefined {
   const { me } = useSession();
   const least = leastRole(endpoint);
   if (me && !hasRole(me.role, least))
-    return `This takes the role ${least}, and you are a ${me.role}. Ask an admin.`;
+    return `This takes the role ${least}, and you have the role ${me.role}. Ask an admin.`;
   return undefined;
 }

@@ -1,10 +1,10 @@
 import { ApiClient, ApiError, getMe } from '@flintwheel/api';
 import { QueryCache, QueryClient, QueryClientProvider, useQuery } from '@tanstack/react-query';
-import { type ReactNode, useMemo, useState, useSyncExternalStore } from 'react';
+import { type ReactNode, useEffect, useMemo, useState, useSyncExternalStore } from 'react';
 import { PACE } from '../data';
 import { SessionContext } from './context';
 import { SignIn } from './sign-in';
-import { currentCredential, dropToken, onCredential } from './token';
+import { acceptToken, currentCredential, dropToken, onCredential } from './token';
 
 function createQueryClient(token: string): QueryClient {
   const onError = (error: Error, { queryKey }: { queryKey: readonly unknown[] }) => {
@@ -22,14 +22,15 @@ function createQueryClient(token: string): QueryClient {
   });
 }
 
-function SignedIn({ token, children }: { token: string; children: ReactNode }) {
+function SignedIn({ token, problem, children }: { token: string; problem?: string; children: ReactNode }) {
   const [queries] = useState(() => createQueryClient(token));
   const [api] = useState(() => new ApiClient(location.origin, token));
   const { data: me } = useQuery(
     { queryKey: [getMe.path], queryFn: () => api.call(getMe, {}), refetchInterval: PACE.slow },
     queries,
   );
-  const session = useMemo(() => ({ api, me }), [api, me]);
+  useEffect(() => me && acceptToken(token), [me, token]);
+  const session = useMemo(() => ({ api, me, problem }), [api, me, problem]);
   return (
     <QueryClientProvider client={queries}>
       <SessionContext value={session}>{children}</SessionContext>
@@ -42,7 +43,7 @@ export function Session({ children }: { children: ReactNode }) {
   const { token, problem } = useSyncExternalStore(onCredential, currentCredential);
   if (token === null) return <SignIn problem={problem} />;
   return (
-    <SignedIn key={token} token={token}>
+    <SignedIn key={token} token={token} problem={problem}>
       {children}
     </SignedIn>
   );

@@ -13,12 +13,16 @@ export interface Credential {
   token: string | null;
   /** Why the last token was dropped. */
   problem?: string;
+  /** A link's token has not been accepted yet. If it is refused, this one serves again. */
+  before?: string | null;
 }
 
 type Message = { asks: true } | { token: string; signOut: string };
 
 const listeners = new Set<() => void>();
 const tabs = new BroadcastChannel(KEY);
+const refused = new Set<string>();
+let isAsking = false;
 const signOutIn = (storage: Storage) => storage.getItem(SIGN_OUT_KEY) ?? '';
 const missedSignOut = () => signOutIn(sessionStorage) !== signOutIn(localStorage);
 let credential: Credential = { token: sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY) };
@@ -28,7 +32,13 @@ function store(next: Credential): void {
   else sessionStorage.setItem(KEY, next.token);
   sessionStorage.setItem(SIGN_OUT_KEY, signOutIn(localStorage));
   credential = next;
+  isAsking = false;
   for (const listener of listeners) listener();
+}
+
+function ask(): void {
+  isAsking = true;
+  tabs.postMessage({ asks: true } satisfies Message);
 }
 
 export const currentCredential = (): Credential => credential;
@@ -45,11 +55,22 @@ export function signIn(token: string, stay = false): void {
   store({ token });
 }
 
+/** The service has said whose this is. */
+export function acceptToken(token: string): void {
+  if (credential.token === token && credential.before !== undefined) signIn(token);
+}
+
 /** For a token that the service refuses. Other tabs may hold another. */
 export function dropToken(problem: string): void {
-  if (localStorage.getItem(KEY) === credential.token) localStorage.removeItem(KEY);
-  store({ token: null, problem });
+  const { token, before } = credential;
+  if (token !== null) refused.add(token);
+  if (localStorage.getItem(KEY) === token) localStorage.removeItem(KEY);
+  if (before === undefined) return store({ token: null, problem });
+  store({ token: before === token ? null : before, problem: `The link's token was not taken. ${problem}` });
+  if (credential.token === null) ask();
 }
+
+export const tellProblem = (problem: string): void => store({ token: credential.token, problem });
 
 export function signOut(): void {
   localStorage.removeItem(KEY);
@@ -67,7 +88,7 @@ function takeFromAddress(): void {
   const token = new URLSearchParams(location.hash.slice(1)).get('token');
   if (token === null) return;
   history.replaceState(history.state, '', location.pathname + location.search);
-  signIn(token);
+  store({ token, before: credential.before ?? credential.token });
 }
 
 export function watchForTokens(): void {
@@ -83,9 +104,14 @@ export function watchForTokens(): void {
     const signOut = signOutIn(sessionStorage);
     if ('asks' in data) {
       if (token !== null) tabs.postMessage({ token, signOut } satisfies Message);
-    } else if (token === null && !problem && data.signOut === signOut) {
-      store({ token: data.token });
+    } else if (
+      token === null &&
+      (isAsking || !problem) &&
+      !refused.has(data.token) &&
+      data.signOut === signOut
+    ) {
+      store({ token: data.token, problem });
     }
   };
-  if (credential.token === null) tabs.postMessage({ asks: true } satisfies Message);
+  if (credential.token === null) ask();
 }

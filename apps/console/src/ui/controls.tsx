@@ -59,7 +59,7 @@ type FieldProps = Omit<ComponentProps<'input'>, 'onChange'> & {
   onChange: (text: string) => void;
 };
 
-/** A value that a form cannot do without. */
+/** By default, a value that a form cannot do without. */
 export const Field = ({ label, onChange, ...input }: FieldProps) => (
   <label className="field">
     {label}
@@ -84,6 +84,35 @@ export function LateInput({ label, value = '', hint, onChange }: SearchProps & {
         onChange={(event) => setDraft(event.target.value)}
         onBlur={commit}
         onKeyDown={(event) => event.key === 'Enter' && commit()}
+      />
+    </label>
+  );
+}
+
+/** Any text is a value, so each has a line of its own. They count on leaving. */
+export function LateLines({
+  label,
+  values,
+  onChange,
+}: {
+  label: string;
+  values: string[];
+  onChange: (values: string[]) => void;
+}) {
+  const [draft, setDraft] = useState<string>();
+  const commit = () => {
+    const lines = draft?.split('\n').map((line) => line.replace(/,\s*$/, '').trim());
+    if (lines) onChange([...new Set(lines.filter(Boolean))]);
+    setDraft(undefined);
+  };
+  return (
+    <label className="field">
+      {label}
+      <textarea
+        rows={3}
+        value={draft ?? values.join('\n')}
+        onChange={(event) => setDraft(event.target.value)}
+        onBlur={commit}
       />
     </label>
   );

@@ -2,7 +2,7 @@
 import '@xyflow/react/base.css';
 import { graphlib, layout } from '@dagrejs/dagre';
 import { Controls, type Edge, Handle, MarkerType, type Node, type NodeProps, Position } from '@xyflow/react';
-import { ReactFlow, useReactFlow } from '@xyflow/react';
+import { ReactFlow, type ReactFlowInstance, useReactFlow } from '@xyflow/react';
 import { useMemo } from 'react';
 import { Link } from 'react-router';
 import { lookOf, Mark } from './marks';
@@ -46,6 +46,7 @@ function BoxView({ data: { box }, positionAbsoluteX, positionAbsoluteY }: NodePr
 }
 
 const NODE_TYPES = { box: BoxView };
+const LEAST_READABLE_ZOOM = 0.75;
 const FIT = { maxZoom: 1, padding: '14px' } as const;
 
 function place(boxes: Linked[], leastWidth: number) {
@@ -84,14 +85,21 @@ export default function Graph({ boxes, leastWidth = 104 }: { boxes: Box[]; least
       ? [{ id: box.id, type: 'box', data: { box }, ...at, measured: { width: at.width, height: HEIGHT } }]
       : [];
   });
+  /** A graph that fits only when too small to read opens at its chosen box. */
+  async function open(flow: ReactFlowInstance<BoxNode>) {
+    await flow.fitView(FIT);
+    const { position, width = 0 } =
+      nodes.find(({ data }) => data.box.selected) ?? nodes[Math.floor(nodes.length / 2)] ?? {};
+    if (position && flow.getZoom() < LEAST_READABLE_ZOOM)
+      await flow.setCenter(position.x + width / 2, position.y + HEIGHT / 2, { zoom: LEAST_READABLE_ZOOM });
+  }
   return (
     <ReactFlow
       key={shape}
       nodes={nodes}
       edges={edges}
       nodeTypes={NODE_TYPES}
-      fitView
-      fitViewOptions={FIT}
+      onInit={(flow) => void open(flow)}
       minZoom={0.2}
       nodesDraggable={false}
       nodesConnectable={false}

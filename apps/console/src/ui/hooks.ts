@@ -18,6 +18,8 @@ export function useAddress() {
     get,
     set,
     oneOf,
+    /** What was typed into a search box, to be found in text that is in lower case. */
+    wanted: (name: string) => get(name)?.trim().toLowerCase() ?? '',
     /** The props of a control that shows and changes one setting. */
     text: (name: string) => ({ value: get(name), onChange: (value?: string) => set({ [name]: value }) }),
     choice: <Value extends string | number>(name: string, options: readonly Value[], usual?: Value) => ({

@@ -1,5 +1,5 @@
 /** States, times and partitions, as every page shows them. A state has a shape as well as a colour. */
-import type { JobView } from '@flintwheel/api';
+import type { JobView, RunSummary } from '@flintwheel/api';
 import { Link } from 'react-router';
 import { runPath } from '../paths';
 import { count, describeParams, formatAge, formatInstant, type Params, plain, took } from '../text';
@@ -12,7 +12,8 @@ const LOOKS = {
   unknown: ['no-data'],
   running: ['checking', 'starting', 'replaying', 'draining'],
   waiting: ['queued', 'requested', 'lacking'],
-  cancelled: ['skipped', 'revoked', 'ended', 'gone'],
+  cancelled: ['skipped', 'revoked', 'ended', 'gone', 'dismissed', 'cancelling'],
+  waived: [],
   stale: ['replaced'],
   late: [],
   paused: [],
@@ -24,8 +25,15 @@ const LOOK_OF = new Map(
 export const lookOf = (state: string): string => `is-${LOOK_OF.get(state) ?? 'none'}`;
 
 /** The API calls a job `checking` also while a failed check holds it. */
-export const stateOfJob = ({ state, blocked }: JobView): string =>
-  blocked && state === 'checking' ? 'gated' : state;
+export const stateOfJob = ({ state, blocked, waiver }: JobView): string =>
+  waiver !== null ? 'waived' : blocked && state === 'checking' ? 'gated' : state;
+
+export const stateOfRun = ({
+  state,
+  waived,
+  cancelling,
+}: Pick<RunSummary, 'state' | 'waived'> & Partial<RunSummary>): string =>
+  cancelling ? 'cancelling' : waived && state === 'succeeded' ? 'waived' : state;
 
 export const Mark = ({ state }: { state: string }) => (
   <span className={`mark ${lookOf(state)}`} aria-hidden />
@@ -85,7 +93,10 @@ interface PartitionProps {
 export function Partition({ pipeline, params, runId, job }: PartitionProps) {
   const label = (
     <>
-      <span className="name">{pipeline}</span> <Values params={params} />
+      <span className="name" title={pipeline}>
+        {pipeline}
+      </span>{' '}
+      <Values params={params} />
     </>
   );
   return runId ? (

@@ -1,10 +1,9 @@
-import { type ReactNode, useLayoutEffect, useRef } from 'react';
+import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef } from 'react';
 
 interface ModalProps {
   label: string;
   className?: string;
-  /** While this is absent, Escape does nothing. */
-  onClose: (() => void) | undefined;
+  onClose: () => void;
   children: ReactNode;
 }
 
@@ -16,6 +15,13 @@ export function Modal({ label, className, onClose, children }: ModalProps) {
     dialog?.showModal();
     return () => dialog?.close();
   }, []);
+  // Back and Forward leave the page that it was about.
+  const leave = useEffectEvent(onClose);
+  useEffect(() => {
+    const listener = () => leave();
+    addEventListener('popstate', listener);
+    return () => removeEventListener('popstate', listener);
+  }, []);
   return (
     <dialog
       ref={ref}
@@ -23,12 +29,9 @@ export function Modal({ label, className, onClose, children }: ModalProps) {
       aria-label={label}
       onCancel={(event) => {
         event.preventDefault();
-        onClose?.();
+        onClose();
       }}
-      // A second Escape closes it whatever the page wants.
-      onClose={({ currentTarget }) =>
-        !currentTarget.open && (onClose ? onClose() : currentTarget.showModal())
-      }
+      onClose={({ currentTarget }) => !currentTarget.open && onClose()}
     >
       {children}
     </dialog>

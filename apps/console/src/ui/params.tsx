@@ -10,6 +10,9 @@ export const TIME_HINTS: Partial<Record<string, string>> = {
   minute: 'YYYY-MM-DDTHH:MM',
 };
 
+/** Such a time is typed in its pipeline's zone, unless it has an offset, and stored in UTC. */
+export const hasClock = (type: string | undefined): boolean => type === 'hour' || type === 'minute';
+
 /** Narrows a view to one value of each parameter, in the address. */
 export function ParamFilters({ specs }: { specs: Outline['params'] }) {
   const address = useAddress();

@@ -1,7 +1,7 @@
 import { closeSession, getSession, listSessions, openSession } from '@flintwheel/api';
 import { parseHandle, type Session } from '@flintwheel/hive';
 import { type HiveKeeper, MetastoreUnavailable } from '@flintwheel/hive/keeping';
-import { Refusal, route } from '@flintwheel/service';
+import { callerOf, Refusal, route } from '@flintwheel/service';
 import { type Keeper, sessionRoute } from '../keeper';
 import type { SessionTask } from './session-task';
 import { sessionViewer } from './views';
@@ -10,8 +10,8 @@ export function serveSessions(keeper: Keeper, sparkRelease: SessionTask): void {
   const { service, db, sessions, hive, spark } = keeper;
   const view = async (session: Session) => (await sessionViewer(keeper, [session]))(session);
 
-  route(service.api, openSession, async ({ body: { ttl, ...place } }) =>
-    view(await sessions.open({ ttlMs: ttl, ...place })),
+  route(service.api, openSession, async ({ body: { ttl, ...place } }, request) =>
+    view(await sessions.open({ ttlMs: ttl, ...place, openedBy: callerOf(request).name })),
   );
 
   route(service.api, listSessions, async ({ query: { limit, after } }) => {

@@ -12,6 +12,7 @@ import type { Database, DeadLetter } from '@flintwheel/database';
 import * as messaging from '@flintwheel/messaging';
 import { route } from '@flintwheel/service';
 import type { Scheduler } from '../scheduler';
+import { serveAction } from './actions';
 
 const PREVIEW_CHARACTERS = 200;
 
@@ -19,7 +20,8 @@ const viewPools = (db: Database, name: string | null) => db.$queryRaw<PoolView[]
   SELECT name, size, open, (SELECT count(*)::int FROM jobs WHERE state = 'queued' AND pool = p.name) AS queued
   FROM pools p WHERE name = coalesce(${name}, name) ORDER BY name`;
 
-export function serveOperations({ service, db, engine }: Scheduler): void {
+export function serveOperations(scheduler: Scheduler): void {
+  const { service, db, engine } = scheduler;
   const { api, secrets } = service;
 
   const textOf = ({ value }: DeadLetter) => Buffer.from(value ?? []).toString();
@@ -32,12 +34,14 @@ export function serveOperations({ service, db, engine }: Scheduler): void {
     reason: secrets.mask(letter.reason),
     state: letter.state,
     preview: secrets.mask(textOf(letter)).slice(0, PREVIEW_CHARACTERS),
+    failedReplays: letter.failures,
+    lastFailedAt: letter.failedAt?.toISOString() ?? null,
     createdAt: letter.createdAt.toISOString(),
   });
 
   route(api, listPools, async () => ({ items: await viewPools(db, null) }));
 
-  route(api, setPool, async ({ params: { name }, body: { size } }) => {
+  serveAction(scheduler, setPool, async ({ params: { name }, body: { size } }) => {
     await db.pool.upsert({ where: { name }, create: { name, size }, update: { size } });
     await engine.submit({ type: 'nudge' });
     return (await viewPools(db, name))[0] as PoolView;
@@ -55,11 +59,11 @@ export function serveOperations({ service, db, engine }: Scheduler): void {
     return { ...toView(letter), valueBase64: bytes && Buffer.from(bytes).toString('base64') };
   });
 
-  route(api, replayDeadLetter, async ({ params }) =>
+  serveAction(scheduler, replayDeadLetter, async ({ params }) =>
     toView(await messaging.requestReplay(db, BigInt(params.id))),
   );
 
-  route(api, dropDeadLetter, async ({ params }) =>
+  serveAction(scheduler, dropDeadLetter, async ({ params }) =>
     toView(await messaging.dropDeadLetter(db, BigInt(params.id))),
   );
 }

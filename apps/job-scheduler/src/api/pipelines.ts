@@ -1,13 +1,23 @@
-import { applyBundle, applyPipeline, deletePipeline, getPipeline, listPipelines } from '@flintwheel/api';
+import {
+  applyBundle,
+  applyPipeline,
+  deletePipeline,
+  getPipeline,
+  listHistory,
+  listPipelines,
+} from '@flintwheel/api';
 import { checkBundles, pausePipeline, type PipelineSummary, resumePipeline } from '@flintwheel/api';
 import type { Database } from '@flintwheel/database';
-import { noSuchPipeline } from '@flintwheel/runs';
+import type { Author } from '@flintwheel/engine';
+import { hiderFor, historyOfPipeline, noSuchPipeline } from '@flintwheel/runs';
 import { Refusal, route } from '@flintwheel/service';
 import express from 'express';
+import { noteAction } from '../history';
 import { applyDefinition, checkDefinitions } from '../pipelines/apply';
 import { removePipeline } from '../pipelines/remove';
 import type { Scheduler } from '../scheduler';
 import { pauseOrResume } from '../triggers/lifecycle';
+import { authorOf, serveAction } from './actions';
 
 const MAX_DEFINITION_BYTES = 16 * 2 ** 20;
 
@@ -19,7 +29,7 @@ async function summarize(
 ): Promise<PipelineSummary[]> {
   const rows = await db.$queryRaw<(Omit<PipelineSummary, 'appliedAt'> & { appliedAt: Date })[]>`
     SELECT name, version, paused, inputs, created_at AS "appliedAt",
-      definition ->> 'owner' AS owner,
+      definition ->> 'owner' AS owner, coalesce(definition ->> 'timezone', 'UTC') AS timezone,
       jsonb_path_query_array(definition, '$.params[*].name') AS params,
       jsonb_array_length(definition -> 'jobs') AS jobs,
       (SELECT string_agg(line, '; ') || ' ' || (definition #>> '{schedule,timezone}')
@@ -33,8 +43,13 @@ export function servePipelines(scheduler: Scheduler): void {
   const { service, db, definitions, timers } = scheduler;
   const { api } = service;
 
-  async function setPaused(name: string, paused: boolean): Promise<PipelineSummary> {
-    await db.$transaction((tx) => pauseOrResume(tx, name, paused, service.clock.now()));
+  async function setPaused(name: string, paused: boolean, author: Author): Promise<PipelineSummary> {
+    const at = service.clock.now();
+    await db.$transaction(async (tx) => {
+      if ((await tx.action.count({ where: { pipeline: name, callId: author.callId } })) > 0) return;
+      if (await pauseOrResume(tx, name, paused, at))
+        await noteAction(tx, author, { at, kind: paused ? 'pause' : 'resume', pipeline: name });
+    });
     timers.wake();
     const [summary] = await summarize(db, name);
     if (!summary) throw noSuchPipeline(name);
@@ -46,15 +61,26 @@ export function servePipelines(scheduler: Scheduler): void {
     applyPipeline,
     (_input, request) => {
       const source = (request.body as string | undefined) ?? '';
-      return applyDefinition(scheduler, { file: 'body', source, vars: {}, sqlFiles: {}, files: {} });
+      return applyDefinition(
+        scheduler,
+        { file: 'body', source, vars: {}, sqlFiles: {}, files: {} },
+        authorOf(service, request),
+      );
     },
     express.text({ type: () => true, limit: MAX_DEFINITION_BYTES }),
   );
-  route(api, applyBundle, ({ body }) => applyDefinition(scheduler, body));
+  route(api, applyBundle, ({ body: { reason, ...bundle } }, request) =>
+    applyDefinition(scheduler, bundle, authorOf(service, request, reason)),
+  );
   route(api, checkBundles, ({ body }) => checkDefinitions(scheduler, body.items).then(() => ({})));
   route(api, listPipelines, async () => ({ items: await summarize(db, null) }));
-  route(api, pausePipeline, ({ params }) => setPaused(params.name, true));
-  route(api, resumePipeline, ({ params }) => setPaused(params.name, false));
+  serveAction(scheduler, pausePipeline, ({ params }, author) => setPaused(params.name, true, author));
+  serveAction(scheduler, resumePipeline, ({ params }, author) => setPaused(params.name, false, author));
+
+  route(api, listHistory, async ({ params: { name }, query }) => {
+    if ((await db.pipeline.count({ where: { name } })) === 0) throw noSuchPipeline(name);
+    return historyOfPipeline(db, name, query);
+  });
 
   route(api, getPipeline, async ({ params: { name }, query }) => {
     const { version: latestVersion } = await definitions.latest(name);
@@ -63,11 +89,21 @@ export function servePipelines(scheduler: Scheduler): void {
     if (!summary) throw new Refusal('not-found', `${name} has the versions 1 to ${latestVersion}.`);
     const where = { pipeline_version: { pipeline: name, version } };
     const { source } = await db.pipelineVersion.findUniqueOrThrow({ where, select: { source: true } });
-    return { ...summary, latestVersion, source };
+    const { definition, files } = await definitions.get(name, version);
+    const hide = hiderFor(service.secrets, definition);
+    const sqlJobs = source.includes('sqlFile') ? definition.jobs.filter((job) => job.kind === 'sql') : [];
+    return {
+      ...summary,
+      latestVersion,
+      source,
+      vars: hide.named(definition.vars.map((one) => [one.name, one.template])),
+      sql: Object.fromEntries(sqlJobs.map((job) => [job.name, hide.text(job.sql)])),
+      files,
+    };
   });
 
-  route(api, deletePipeline, async ({ params }) => {
-    await removePipeline(scheduler, params.name);
+  route(api, deletePipeline, async ({ params }, request) => {
+    await removePipeline(scheduler, params.name, authorOf(service, request));
     return params;
   });
 }

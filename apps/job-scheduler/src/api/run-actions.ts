@@ -1,48 +1,91 @@
-import { cancelRun, recheckJob, rerun, resolveJob, waiveChecks } from '@flintwheel/api';
-import type { JobEvent, RunEvent } from '@flintwheel/engine';
+import {
+  cancelRun,
+  dismissFailure,
+  planRerun,
+  planReruns,
+  recheckJob,
+  rerun,
+  resolveJob,
+  waiveChecks,
+} from '@flintwheel/api';
+import type { Author, JobEvent, RunEvent } from '@flintwheel/engine';
 import { graphOf } from '@flintwheel/pipeline';
-import { noSuchJob, noSuchRun, summarizeRuns } from '@flintwheel/runs';
+import { noSuchJob, summarizeRuns } from '@flintwheel/runs';
 import { Refusal, route } from '@flintwheel/service';
 import type { Scheduler } from '../scheduler';
-import { rerunWithReaders } from '../triggers/repair/repair';
-import { requestRerun } from '../triggers/rerun';
+import { planReaders, rerunWithReaders } from '../triggers/repair/repair';
+import { findMadeStale } from '../triggers/repair/selection';
+import { findRun, previewRerun, requestRerun } from '../triggers/rerun';
+import { serveAction } from './actions';
 
 export function serveRunActions(scheduler: Scheduler): void {
   const { service, db, definitions, views, engine } = scheduler;
-  const { api } = service;
 
-  async function act(event: JobEvent | RunEvent) {
-    await engine.submit(event);
-    return views.get(event.runId);
+  async function act(event: JobEvent | RunEvent, author: Author) {
+    const { runId } = event;
+    const isDone = async () => (await db.action.count({ where: { runId, callId: author.callId } })) > 0;
+    if (!(await isDone())) {
+      await engine.submit({ ...event, author }).catch(async (error: unknown) => {
+        // The same call may have come to another replica too.
+        if (!(error instanceof Refusal && (await isDone()))) throw error;
+      });
+    }
+    return views.get(runId);
   }
 
-  route(api, cancelRun, ({ params }) => act({ type: 'cancel', runId: params.id }));
-  route(api, resolveJob, ({ params: { id, job }, body }) =>
-    act({ type: 'resolve', runId: id, job, ...body }),
+  serveAction(scheduler, cancelRun, ({ params }, author) =>
+    act({ type: 'cancel', runId: params.id }, author),
   );
-  route(api, waiveChecks, ({ params: { id, job }, body }) => act({ type: 'waive', runId: id, job, ...body }));
+  serveAction(scheduler, dismissFailure, ({ params }, author) =>
+    act({ type: 'dismiss', runId: params.id }, author),
+  );
+  serveAction(scheduler, resolveJob, ({ params: { id, job }, body: { outcome, attempt } }, author) =>
+    act({ type: 'resolve', runId: id, job, outcome, attempt }, author),
+  );
+  serveAction(scheduler, waiveChecks, ({ params: { id, job }, body: { reason, round } }, author) =>
+    act({ type: 'waive', runId: id, job, reason: service.secrets.scrub(reason), round }, author),
+  );
 
-  route(api, recheckJob, async ({ params: { id, job } }) => {
-    const run = await db.run.findUnique({ where: { id }, include: { jobs: { where: { name: job } } } });
-    if (!run) throw noSuchRun(id);
-    if (run.jobs.length === 0) throw noSuchJob(id, job);
-    const { version, definition } = await definitions.latest(run.pipeline);
+  serveAction(scheduler, recheckJob, async ({ params: { id, job }, body: { round } }, author) => {
+    const { pipeline } = await findRun(scheduler, id);
+    if ((await db.job.count({ where: { runId: id, name: job } })) === 0) throw noSuchJob(id, job);
+    const { version, definition } = await definitions.latest(pipeline);
     if (!graphOf(definition).job(job)?.checks.length) {
       const remedy = `Let its data through with \`flintwheel waive ${id} ${job} --reason …\`.`;
-      throw new Refusal(
-        'conflict',
-        `Version ${version} of ${run.pipeline} has no checks for ${job}. ${remedy}`,
-      );
+      throw new Refusal('conflict', `Version ${version} of ${pipeline} has no checks for ${job}. ${remedy}`);
     }
-    return act({ type: 'recheck', runId: id, job, version });
+    return act({ type: 'recheck', runId: id, job, version, round }, author);
   });
 
-  route(api, rerun, async ({ params, body }) => {
-    const again = () => requestRerun(scheduler, params.id, body);
-    const run = body.downstream && (await db.run.findUnique({ where: { id: params.id } }));
-    const { runId, readerIds, leftOut } = run
-      ? await rerunWithReaders(scheduler, run, again)
+  serveAction(scheduler, rerun, async ({ params, body }, author) => {
+    const run = await findRun(scheduler, params.id);
+    const again = () => requestRerun(scheduler, run, body, author);
+    const { runId, readerIds, leftOut } = body.downstream
+      ? await rerunWithReaders(scheduler, run, again, author)
       : { runId: await again(), readerIds: [], leftOut: [] };
     return { ...(await views.get(runId)), downstream: await summarizeRuns(db, readerIds), leftOut };
+  });
+
+  route(service.api, planRerun, async ({ params, query }) => {
+    const run = await findRun(scheduler, params.id);
+    const { premises, ...preview } = await previewRerun(scheduler, run, query);
+    return { ...preview, ...(await planReaders(scheduler, run)) };
+  });
+
+  route(service.api, planReruns, async ({ body }) => {
+    const items = [];
+    const partitions = [];
+    // In turn, so that launches get their share of the engine.
+    for (const { id, from } of body.items) {
+      const run = await findRun(scheduler, id);
+      const { plan, refusal, again } = await previewRerun(scheduler, run, {
+        from,
+        onlyFailed: true,
+        ifLatest: true,
+      });
+      items.push({ id, plan, refusal, jobs: again.length });
+      if (refusal === null) partitions.push({ pipeline: run.pipeline, key: run.partitionKey });
+    }
+    return { items, stale: await findMadeStale(db, partitions) };
   });
 }

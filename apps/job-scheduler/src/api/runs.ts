@@ -3,6 +3,7 @@ import { hash } from 'node:crypto';
 import {
   type AttemptView,
   explainRun,
+  getLaunch,
   getLog,
   getRun,
   listRuns,
@@ -10,11 +11,13 @@ import {
   requestRun,
 } from '@flintwheel/api';
 import { type Params, partitionKey } from '@flintwheel/pipeline';
-import { findRuns, safeLog } from '@flintwheel/runs';
+import { findRuns, safeLog, showLaunch } from '@flintwheel/runs';
 import { Refusal, route } from '@flintwheel/service';
 import type { Request } from 'express';
 import type { Scheduler } from '../scheduler';
+import { warnOfFarTime } from '../triggers/far-times';
 import { prepareRequest } from '../triggers/run-requests';
+import { authorOf } from './actions';
 
 /** Hashed, so that a key of any length fits the index. */
 function onceFor(request: Request, scope: string) {
@@ -34,6 +37,7 @@ export function serveRuns({ service, db, definitions, tokens, views, engine }: S
       const prepared = await prepareRequest(definitions, pipeline, body.params, {
         trigger,
         once: onceFor(request, trigger),
+        author: authorOf(service, request, body.reason),
       });
       const { runId, outcome } = await engine.submit(prepared);
       const run = await views.get(runId);
@@ -45,7 +49,7 @@ export function serveRuns({ service, db, definitions, tokens, views, engine }: S
           `This Idempotency-Key made the run ${runId}, of another partition. Use a new key.`,
         );
       }
-      return run;
+      return { ...run, warnings: warnOfFarTime(pipeline.definition, run.params, service.clock.now()) };
     });
   }
 
@@ -60,12 +64,23 @@ export function serveRuns({ service, db, definitions, tokens, views, engine }: S
     return lines && safeLog({ db, definitions, tokens, secrets: service.secrets }, attempt, lines);
   }
 
-  route(api, getLog, async ({ params: { id, job }, query }) => {
-    const attempt = await views.attempt(id, job, query.attempt);
-    if (!attempt) {
-      const lack = query.attempt ? `no attempt ${query.attempt}` : 'not started';
-      throw new Refusal('not-found', `The job ${job} has ${lack}. See \`flintwheel status ${id}\`.`);
-    }
+  async function findAttempt({ id, job }: { id: string; job: string }, number: number | undefined) {
+    const attempt = await views.attempt(id, job, number);
+    if (attempt) return attempt;
+    const lack = number ? `no attempt ${number}` : 'not started';
+    throw new Refusal('not-found', `The job ${job} has ${lack}. See \`flintwheel status ${id}\`.`);
+  }
+
+  route(api, getLaunch, async ({ params, query }) => {
+    const { number } = await findAttempt(params, query.attempt);
+    return showLaunch(
+      { db, definitions, secrets: service.secrets },
+      { runId: params.id, job: params.job, number },
+    );
+  });
+
+  route(api, getLog, async ({ params, query }) => {
+    const attempt = await findAttempt(params, query.attempt);
     const storedLog = async () =>
       (await db.attemptLog.findUnique({ where: { attemptId: attempt.id } }))?.text;
     // The reconciler may store the log and have the work forgotten between the first two looks.

@@ -1,13 +1,15 @@
 /** What has not run and why, what is stale, and its repair. */
 import { type AwaitedPartition, explainPartition, listAwaited, listSkippedTicks } from '@flintwheel/api';
-import { listStale, startRepair } from '@flintwheel/api';
+import { type DataState, listStale, startRepair } from '@flintwheel/api';
 import { type Params, parseParams, partitionKey } from '@flintwheel/pipeline';
-import { Causes, requiredInputs } from '@flintwheel/runs';
+import { Causes, dataState, requiredInputs, standingRunId } from '@flintwheel/runs';
 import { route } from '@flintwheel/service';
 import type { Scheduler } from '../scheduler';
+import { warnOfFarTime } from '../triggers/far-times';
 import { findLacks } from '../triggers/inputs/awaited';
 import * as repairs from '../triggers/repair/repair';
 import { refusingBadParams } from '../triggers/run-requests';
+import { serveAction } from './actions';
 
 const MAX_LACKS_TOLD = 5;
 
@@ -44,18 +46,27 @@ export function serveTriggers(scheduler: Scheduler): void {
 
   route(api, listAwaited, async ({ query: { pipeline, limit } }) => {
     if (pipeline !== undefined) await definitions.latest(pipeline);
-    const rows = await db.$queryRaw<{ pipeline: string; params: Params; since: Date; total: number }[]>`
-      SELECT pipeline, params, since, (count(*) OVER ())::int AS total FROM awaited_partitions a
+    const rows = await db.$queryRaw<
+      { pipeline: string; params: Params; since: Date; paused: boolean; total: number }[]
+    >`
+      SELECT pipeline, params, since, (SELECT paused FROM pipelines WHERE name = pipeline), (count(*) OVER ())::int AS total FROM awaited_partitions a
       WHERE pipeline = coalesce(${pipeline ?? null}, pipeline)
         AND NOT EXISTS (SELECT FROM partitions WHERE pipeline = a.pipeline AND key = a.key)
       ORDER BY since, pipeline, key LIMIT ${limit}`;
     const items: AwaitedPartition[] = [];
-    for (const { pipeline, params, since } of rows) {
+    for (const { pipeline, params, since, paused } of rows) {
       const stored = await definitions.findLatest(pipeline);
       const inputs = stored ? await requiredInputs(definitions, stored.definition, params) : [];
       const found = await findLacks(db, inputs, MAX_LACKS_TOLD);
       const lacks = found.map((lack) => ({ pipeline: lack.pipeline, params: lack.params }));
-      items.push({ pipeline, params, since: since.toISOString(), lacks, lackCount: found[0]?.count ?? 0 });
+      items.push({
+        pipeline,
+        params,
+        since: since.toISOString(),
+        paused,
+        lacks,
+        lackCount: found[0]?.count ?? 0,
+      });
     }
     return { items, total: rows[0]?.total ?? 0 };
   });
@@ -63,17 +74,31 @@ export function serveTriggers(scheduler: Scheduler): void {
   route(api, explainPartition, async ({ body: { pipeline, params: given } }) => {
     const { definition } = await definitions.latest(pipeline);
     const params = refusingBadParams(() => parseParams(definition, given));
-    const partition = await db.partition.findFirst({ where: { pipeline, key: partitionKey(params) } });
+    const [partition] = await db.$queryRaw<{ runId: string; data: DataState; intact: boolean }[]>`
+      SELECT ${standingRunId} AS "runId", ${dataState} AS data, intact FROM partitions p
+      WHERE pipeline = ${pipeline} AND key = ${partitionKey(params)}`;
+    const facts = {
+      params,
+      data: partition?.data ?? 'missing',
+      warnings: warnOfFarTime(definition, params, service.clock.now()),
+    };
     if (!partition) {
       const cause = await new Causes(db, definitions).ofUnstarted(pipeline, params);
-      return { id: null, state: 'waiting' as const, ...cause, jobs: [] };
+      return { ...facts, id: null, state: 'waiting' as const, ...cause, jobs: [] };
     }
-    if (await db.run.count({ where: { id: partition.latestRunId } }))
-      return views.explain(partition.latestRunId);
+    if (await db.run.count({ where: { id: partition.runId } }))
+      return { ...facts, ...(await views.explain(partition.runId)) };
     const state = partition.intact ? ('succeeded' as const) : ('failed' as const);
-    return { id: null, state, reason: 'ran too long ago for its run to be kept', remedy: null, jobs: [] };
+    return {
+      ...facts,
+      id: null,
+      state,
+      reason: 'ran too long ago for its run to be kept',
+      remedy: null,
+      jobs: [],
+    };
   });
 
-  route(api, listStale, ({ query }) => repairs.listStale(scheduler, query.pipeline, query.limit));
-  route(api, startRepair, ({ body }) => repairs.repair(scheduler, body.pipeline, body.dryRun));
+  route(api, listStale, ({ query }) => repairs.listStale(scheduler, query, query.limit));
+  serveAction(scheduler, startRepair, ({ body }, author) => repairs.repair(scheduler, body, author));
 }

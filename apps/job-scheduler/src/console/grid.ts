@@ -1,4 +1,11 @@
-import { CELL_STATES, getGrid, type Grid, listPartitions, MAX_GRID_TIMES } from '@flintwheel/api';
+import {
+  CELL_STATES,
+  type DataState,
+  getGrid,
+  type Grid,
+  listPartitions,
+  MAX_GRID_TIMES,
+} from '@flintwheel/api';
 import { Prisma } from '@flintwheel/database';
 import { type Definition, type Params, type ParamSpec, parseParams, timeParamOf } from '@flintwheel/pipeline';
 import { Refusal, route } from '@flintwheel/service';
@@ -113,9 +120,9 @@ export function serveGrid({ service, db, definitions }: Scheduler): void {
   route(service.api, listPartitions, async ({ params, query }) => {
     const { definition } = await definitions.latest(params.name);
     const [from, to] = [query.from, query.to].map((value) => canonicalTime(definition, value));
-    const found = await db.$queryRaw<{ params: Params; letter: keyof typeof CELL_STATES }[]>`
+    const found = await db.$queryRaw<{ params: Params; data: DataState; letter: keyof typeof CELL_STATES }[]>`
       SELECT * FROM (${withLetters({ definition, where: canonical(definition, query.where), from, to })} LIMIT ${MAX_PARTITIONS}) lettered
       ORDER BY strpos(${LETTERS}, letter) DESC, params::text LIMIT ${MAX_LISTED}`;
-    return { items: found.map(({ params, letter }) => ({ params, state: CELL_STATES[letter] })) };
+    return { items: found.map(({ params, data, letter }) => ({ params, data, state: CELL_STATES[letter] })) };
   });
 }

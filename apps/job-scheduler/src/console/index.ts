@@ -6,13 +6,15 @@ import { serveGrid } from './grid';
 import { serveOutlines } from './pipelines';
 import { serveQuality } from './quality';
 import { serveRunContext } from './runs';
+import { serveSignIn } from './sign-in';
 import { serveSystem } from './system';
 
-/** The web console's files, and the endpoints that only it needs. None of them changes anything. */
+/** The web console's files, and the endpoints that only it needs. */
 export function serveConsole(scheduler: Scheduler): void {
   const { selfGuarded } = scheduler.service;
   selfGuarded.use(guardBrowsers);
   serveConsoleFiles(selfGuarded);
+  serveSignIn(scheduler);
   serveAttention(scheduler);
   serveOutlines(scheduler);
   serveGrid(scheduler);

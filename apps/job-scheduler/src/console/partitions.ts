@@ -4,6 +4,7 @@
  */
 import { Prisma, type Queryable } from '@flintwheel/database';
 import { type Definition, type Params, partitionKey, timeParamOf } from '@flintwheel/pipeline';
+import { dataState } from '@flintwheel/runs';
 
 const { empty, sql } = Prisma;
 
@@ -52,13 +53,15 @@ function select(selection: Selection, end?: 'first' | 'last'): Prisma.Sql {
     SELECT * FROM partitions WHERE ${inSpan} AND key >= 'sha256:' AND key < 'sha256:g' AND starts_with(key, 'sha256:')`;
 }
 
-/** A subquery of `params` and `letter`, as in CELL_STATES. Only a partition that is not simply done costs a look at its run. */
+/** A subquery of `params`, `data` and `letter`, as in CELL_STATES. Only an active partition costs a look at its run. */
 export const withLetters = (selection: Selection): Prisma.Sql => sql`
-  SELECT params, CASE
-    WHEN latest_run_id = done_run_id THEN CASE WHEN stale THEN 'o' ELSE 's' END
-    ELSE coalesce((SELECT left(state::text, 1) FROM runs WHERE id = latest_run_id), CASE WHEN intact THEN 's' ELSE 'f' END)
+  SELECT params, ${dataState} AS data, CASE
+    WHEN active THEN (SELECT left(state::text, 1) FROM runs WHERE id = latest_run_id)
+    WHEN failed_run_id IS NOT NULL AND NOT dismissed THEN 'f'
+    WHEN intact THEN CASE WHEN stale THEN 'o' WHEN waived THEN 'v' ELSE 's' END
+    WHEN dismissed THEN 'd' ELSE 'c'
     END AS letter
-  FROM (${select(selection)}) chosen`;
+  FROM (${select(selection)}) p`;
 
 /** The first or the last value of the time parameter that has a partition. */
 export async function findTime(

@@ -1,13 +1,21 @@
 import { type Activity, getOutline, listActivity } from '@flintwheel/api';
-import { timeParamOf } from '@flintwheel/pipeline';
+import { type Definition, ticksAfter, timeParamOf } from '@flintwheel/pipeline';
 import { route } from '@flintwheel/service';
 import type { Scheduler } from '../scheduler';
+import { startsByInputs } from '../triggers/inputs/awaited';
 
 const RECENT_RUNS = 12;
 const MAX_VERSIONS = 500;
+const TICKS_SHOWN = 3;
 
 type ActivityRow = Omit<Activity, 'lastRunAt' | 'nextTickAt'> &
-  Record<'lastRunAt' | 'nextTickAt', Date | null>;
+  Record<'lastRunAt' | 'nextTickAt', Date | null> & { version: number; paused: boolean };
+
+function nextTicks(definition: Definition, now: Date, count: number): string[] {
+  const ticks: string[] = [];
+  for (const { at } of ticksAfter(definition, now)) if (ticks.push(at.toISOString()) >= count) break;
+  return ticks;
+}
 
 export function serveOutlines({ service, db, definitions }: Scheduler): void {
   route(service.api, listActivity, async () => {
@@ -18,7 +26,7 @@ export function serveOutlines({ service, db, definitions }: Scheduler): void {
         FROM runs WHERE ended_at IS NULL GROUP BY 1
       ), failures AS (SELECT pipeline, count(*) AS failed FROM troubles WHERE run_ended GROUP BY 1),
         outdated AS (SELECT pipeline, count(*) AS stale FROM partitions WHERE stale GROUP BY 1)
-      SELECT name, coalesce(last.states, '[]') AS recent, last.at AS "lastRunAt",
+      SELECT name, latest_version AS version, paused, coalesce(last.states, '[]') AS recent, last.at AS "lastRunAt",
         (SELECT due_at FROM timers WHERE key = 'tick ' || name AND NOT paused) AS "nextTickAt",
         coalesce(waiting, 0)::int AS waiting, coalesce(running, 0)::int AS running, coalesce(blocked, 0)::int AS blocked,
         coalesce(failed, 0)::int AS failed, coalesce(stale, 0)::int AS stale
@@ -27,16 +35,21 @@ export function serveOutlines({ service, db, definitions }: Scheduler): void {
         LEFT JOIN failures ON failures.pipeline = name
         LEFT JOIN outdated ON outdated.pipeline = name,
         LATERAL (
-          SELECT json_agg(state ORDER BY id) AS states, max(created_at) AS at
-          FROM (SELECT id, state, created_at FROM runs WHERE pipeline = name ORDER BY id DESC LIMIT ${RECENT_RUNS}) newest) last
+          SELECT json_agg(CASE WHEN waived AND state = 'succeeded' THEN 'waived' ELSE state::text END ORDER BY id) AS states, max(created_at) AS at
+          FROM (SELECT id, state, waived, created_at FROM runs WHERE pipeline = name ORDER BY id DESC LIMIT ${RECENT_RUNS}) newest) last
       WHERE deleted_at IS NULL ORDER BY name`;
-    return {
-      items: rows.map((row) => ({
+    const items: Activity[] = [];
+    for (const { version, paused, ...row } of rows) {
+      const definition = paused ? (await definitions.get(row.name, version)).definition : undefined;
+      // A paused pipeline has no timer to tell it.
+      const [pausedTick] = definition ? nextTicks(definition, service.clock.now(), 1) : [];
+      items.push({
         ...row,
         lastRunAt: row.lastRunAt?.toISOString() ?? null,
-        nextTickAt: row.nextTickAt?.toISOString() ?? null,
-      })),
-    };
+        nextTickAt: pausedTick ?? row.nextTickAt?.toISOString() ?? null,
+      });
+    }
+    return { items };
   });
 
   route(service.api, getOutline, async ({ params: { name } }) => {
@@ -59,6 +72,13 @@ export function serveOutlines({ service, db, definitions }: Scheduler): void {
       external: definition.external ?? false,
       params: definition.params,
       timeParam: timeParamOf(definition)?.name ?? null,
+      timezone: definition.timezone ?? 'UTC',
+      nextTicks: nextTicks(definition, service.clock.now(), TICKS_SHOWN),
+      startedBy: [
+        ...(definition.schedule ? (['its schedule'] as const) : []),
+        ...(startsByInputs(definition) ? (['its inputs'] as const) : []),
+        ...(definition.triggers.length > 0 ? (['messages'] as const) : []),
+      ],
       jobs: definition.jobs.map((job) => job.name),
       readers: readers.map((reader) => reader.name),
       versions: versions.map((one) => ({ version: one.version, appliedAt: one.createdAt.toISOString() })),

@@ -1,18 +1,32 @@
 import { getQualityHistory, listQuality, type QualityHistory, type RuleHistory } from '@flintwheel/api';
-import { graphOf } from '@flintwheel/pipeline';
+import { nameOf } from '@flintwheel/checks';
+import { graphOf, type Job, partitionKey } from '@flintwheel/pipeline';
 import { findJobVerdicts, findRecentVerdicts } from '@flintwheel/runs';
 import { route } from '@flintwheel/service';
 import type { Scheduler } from '../scheduler';
 import { canonical } from './grid';
-import { scaleOf } from './rule-scale';
+import { describeBounds, scaleOf } from './rule-scale';
 
 /** A pipeline with many rules gets fewer runs. */
 const MAX_POINTS = 20_000;
 
+/** Each with a key that it keeps from version to version, and the table as written, since a template may give each partition another. */
+function rulesOf({ name: job, checks }: Job) {
+  const repeats = new Map<string, number>();
+  return checks.flatMap(({ table, path, rules }) =>
+    rules.map((rule) => {
+      const label = JSON.stringify([job, table ?? path, nameOf(rule)]);
+      repeats.set(label, (repeats.get(label) ?? 0) + 1);
+      return { rule, table: table ?? path ?? '', key: `${label} ${repeats.get(label)}` };
+    }),
+  );
+}
+
 export function serveQuality({ service, db, definitions }: Scheduler): void {
   route(service.api, listQuality, async () => {
     const items = (await findRecentVerdicts(db)).map(({ verdicts, ...pipeline }) => {
-      const notable = verdicts.findLast(({ outcome }) => outcome !== 'pass') ?? verdicts.at(-1);
+      const notable =
+        verdicts.findLast(({ outcome, superseded }) => outcome !== 'pass' && !superseded) ?? verdicts.at(-1);
       return {
         ...pipeline,
         recent: verdicts.map(({ outcome }) => outcome),
@@ -26,36 +40,36 @@ export function serveQuality({ service, db, definitions }: Scheduler): void {
 
   route(service.api, getQualityHistory, async ({ params: { name: pipeline }, query }) => {
     const latest = (await definitions.latest(pipeline)).definition;
-    const ruleCount = latest.jobs.flatMap(({ checks }) => checks.flatMap(({ rules }) => rules)).length;
-    const limit = Math.min(query.runs, Math.ceil(MAX_POINTS / Math.max(1, ruleCount)));
+    const present = new Map(latest.jobs.flatMap(rulesOf).map(({ key, rule }) => [key, describeBounds(rule)]));
+    const limit = Math.min(query.runs, Math.ceil(MAX_POINTS / Math.max(1, present.size)));
     const runs: QualityHistory['runs'] = [];
     const histories = new Map<string, RuleHistory>();
-    for (const verdict of await findJobVerdicts(db, pipeline, canonical(latest, query.where), limit)) {
-      const { runId, params, job } = verdict;
+    const verdicts = await findJobVerdicts(db, pipeline, canonical(latest, query.where), limit);
+    const placeOf = ({ job, params }: (typeof verdicts)[number]) => `${job} ${partitionKey(params)}`;
+    const newest = new Map(verdicts.map((verdict) => [placeOf(verdict), verdict]));
+    for (const verdict of verdicts) {
+      const { runId, params, job, waived } = verdict;
       if (runs.at(-1)?.id !== runId)
         runs.push({ id: runId, params, createdAt: verdict.createdAt.toISOString() });
-      const { definition } = await definitions.get(pipeline, verdict.version);
-      const checks = graphOf(definition).job(job)?.checks ?? [];
-      // The table as it is written, since a template may give each partition another.
-      const written = checks.flatMap(({ table, path, rules }) =>
-        rules.map((rule) => ({ rule, table: table ?? path ?? '' })),
-      );
-      const repeats = new Map<string, number>();
-      for (const [index, { rule, table }] of written.entries()) {
+      const spec = graphOf((await definitions.get(pipeline, verdict.version)).definition).job(job);
+      const superseded = newest.get(placeOf(verdict)) !== verdict;
+      for (const [index, { rule, table, key }] of (spec ? rulesOf(spec) : []).entries()) {
         const result = verdict.rules[index];
         if (!result) break;
+        const { name, outcome, message } = result;
         const { unit, ...figures } = scaleOf(rule, result);
-        const label = JSON.stringify([job, table, result.name, unit]);
-        repeats.set(label, (repeats.get(label) ?? 0) + 1);
-        const key = `${label} ${repeats.get(label)}`;
-        const history = histories.get(key) ?? { job, table, name: result.name, unit, points: [] };
-        history.points.push({
+        const points = histories.get(key + unit)?.points ?? [];
+        const bounds = describeBounds(rule, result);
+        points.push({
           run: runs.length - 1,
-          outcome: result.outcome,
-          message: result.message,
+          outcome,
+          message,
           ...figures,
+          bounds,
+          superseded,
+          waived: waived && result.blocking,
         });
-        histories.set(key, history);
+        histories.set(key + unit, { job, table, name, unit, bounds: present.get(key) ?? null, points });
       }
     }
     return { runs, rules: [...histories.values()] };

@@ -1,6 +1,6 @@
 import { getKept, getSystem, type SystemView } from '@flintwheel/api';
 import { findReplicas, type Replica } from '@flintwheel/database';
-import { formatDuration } from '@flintwheel/duration';
+import { formatElapsed } from '@flintwheel/duration';
 import { readOverview } from '@flintwheel/hive';
 import { consumersIn, route, SERVICE_NAMES, type ServiceName } from '@flintwheel/service';
 import type { Scheduler } from '../scheduler';
@@ -20,14 +20,19 @@ const WITHOUT: Record<ServiceName, string> = {
 
 const isStarting = ({ startedAt, seenAt }: Replica) => +seenAt - +startedAt < STARTING_MS;
 
-function toView(replica: Replica): SystemView['services'][number]['replicas'][number] {
+function toView(
+  replica: Replica,
+  _index: number,
+  ofService: Replica[],
+): SystemView['services'][number]['replicas'][number] {
   const { id, host, pid, silent, readiness } = replica;
   const isComing = isStarting(replica) && Object.values(readiness.dependencies).includes('starting');
+  const isReplaced = ofService.some((other) => !other.silent && other.startedAt > replica.seenAt);
   return {
     id,
     host,
     pid,
-    state: silent ? 'silent' : isComing ? 'starting' : readiness.status,
+    state: silent ? (isReplaced ? 'replaced' : 'silent') : isComing ? 'starting' : readiness.status,
     dependencies: readiness.dependencies,
     startedAt: replica.startedAt.toISOString(),
     seenAt: replica.seenAt.toISOString(),
@@ -80,9 +85,9 @@ function problemsOf(
       (name) => `${name} is not running, so ${WITHOUT[name]}. Start it with \`flintwheel serve ${name}\`.`,
     ),
     ageMs > SLOW_OUTBOX_MS &&
-      `An event has waited ${formatDuration(ageMs)} for Kafka. Look at Kafka and at state-reconciler.`,
+      `An event has waited ${formatElapsed(ageMs)} for Kafka. Look at Kafka and at state-reconciler.`,
     deadLetters > 0 &&
-      `${deadLetters} ${deadLetters === 1 ? 'message' : 'messages'} could not be handled. Mend the cause, then replay.`,
+      `${deadLetters} ${deadLetters === 1 ? 'message' : 'messages'} could not be handled. Mend the cause and replay, or drop what does not matter.`,
   ].filter((problem) => problem !== false);
 }
 

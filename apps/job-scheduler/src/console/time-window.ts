@@ -2,6 +2,7 @@
 import type { Grid } from '@flintwheel/api';
 import type { Queryable } from '@flintwheel/database';
 import { type Definition, latestTick, type ParamType, ticksAfter, timeParamOf } from '@flintwheel/pipeline';
+import { FAR_AHEAD_MS } from '../triggers/far-times';
 import { findTime, type Selection } from './partitions';
 
 const UNIT_MS: Partial<Record<ParamType, number>> = { minute: 60_000, hour: 3_600_000, date: 86_400_000 };
@@ -39,7 +40,7 @@ export interface TimeWindow extends NonNullable<Grid['window']> {
   values: string[];
 }
 
-/** Without `until` it ends at the last partition, or at the last tick if that made none. */
+/** Without `until` it ends at the last partition, or at the last tick if that made none. One far ahead is only `later`. */
 export async function findWindow(
   db: Queryable,
   selection: Selection,
@@ -50,8 +51,12 @@ export async function findWindow(
   if (!time) return null;
   const shift = (value: string, units: number) => shiftTime(time.type, value, units);
   const ticked = latestTick(definition, now)?.params[0]?.[time.name];
-  const last = [await findTime(db, selection, 'last'), ticked].filter(Boolean).sort().at(-1);
-  const to = until ?? last ?? format(time.type, now.getTime() - (now.getTime() % (UNIT_MS[time.type] ?? 1)));
+  const orTicked = (value: string | undefined) => [value, ticked].filter(Boolean).sort().at(-1);
+  const last = orTicked(await findTime(db, selection, 'last'));
+  const horizon = format(time.type, now.getTime() + FAR_AHEAD_MS);
+  const near =
+    last && last > horizon ? orTicked(await findTime(db, { ...selection, to: horizon }, 'last')) : last;
+  const to = until ?? near ?? format(time.type, now.getTime() - (now.getTime() % (UNIT_MS[time.type] ?? 1)));
   const stride = strideOf(definition, time.type, now);
   const from = shift(to, 1 - times * stride);
   const next = last && last > to && (await findTime(db, { ...selection, from: shift(to, 1) }, 'first'));

@@ -1,11 +1,12 @@
 /** The work that needs a person. Each query starts from an index on what is wrong, so history costs nothing. */
-import type { Trouble } from '@flintwheel/api';
+import type { Fix, Trouble } from '@flintwheel/api';
 import { Prisma } from '@flintwheel/database';
 import { describePartition, type Params } from '@flintwheel/pipeline';
 import { type Reason, say } from '@flintwheel/reasons';
 import { Causes, countWaiters, type Diagnosis } from '@flintwheel/runs';
 import { LRUCache } from 'lru-cache';
 import type { Scheduler } from '../scheduler';
+import { misfitOf } from '../triggers/run-requests';
 import { findGroups, type Groups, NO_GROUPS, type Paging, type Source } from './trouble-groups';
 
 const { empty, sql } = Prisma;
@@ -22,8 +23,7 @@ export interface TroubleFilter {
 
 /** On a row `p` that has a pipeline. */
 function isWanted({ search }: TroubleFilter): Prisma.Sql {
-  if (search === undefined)
-    return sql`p.pipeline NOT IN (SELECT name FROM pipelines WHERE deleted_at IS NOT NULL)`;
+  if (!search) return sql`p.pipeline NOT IN (SELECT name FROM pipelines WHERE deleted_at IS NOT NULL)`;
   return sql`p.pipeline = ANY(ARRAY(
     SELECT name FROM pipelines JOIN pipeline_versions ON pipeline = name AND version = latest_version
     WHERE deleted_at IS NULL AND strpos(lower(concat(name, ' ', definition ->> 'owner')), lower(${search})) > 0))`;
@@ -51,34 +51,62 @@ const stored = (trouble: Trouble, filter: TroubleFilter) => ({
   waiters: waitersOfStored,
 });
 
-type Block = { job: string; reason: string; attempt: number; checkRound: number };
+const ofJob = (job: string, text: string, others?: string[]): Reason => ({
+  code: 'job',
+  job,
+  because: { code: 'text', text },
+  others,
+});
+
+type Block = { job: string; reason: string; attempt: number; checkRound: number; cancelling: boolean };
 
 const blocked = (trouble: 'unknown' | 'gated', filter: TroubleFilter): Source<Block> => ({
   ...stored(trouble, filter),
   details: sql`
-    SELECT r.params, item.job, j.reason, j.attempt_count AS attempt, j.check_round AS "checkRound"
+    SELECT r.params, item.job, j.reason, j.attempt_count AS attempt, j.check_round AS "checkRound",
+      r.cancel_requested AS cancelling
     FROM runs r, jobs j WHERE r.id = item.run_id AND j.run_id = item.run_id AND j.name = item.job`,
-  toItem: ({ runId, job, reason, attempt, checkRound }) => ({
+  toItem: ({ runId, job, reason, attempt, checkRound, cancelling }) => ({
     job,
     attempt,
     checkRound,
-    reason: `job ${job} ${reason}`,
+    cancelling,
+    reason: say(cancelling ? { code: 'cancelling', because: ofJob(job, reason) } : ofJob(job, reason)),
     fix: { kind: trouble === 'unknown' ? 'resolve' : 'gate', runId, job },
   }),
 });
 
+type Failure = {
+  job: string | null;
+  others: string[];
+  reason: string;
+  ended: boolean;
+  cancelled: boolean;
+  version: number;
+};
+
 /** Also the runs with a failed job that have not ended yet. */
-const failed = (filter: TroubleFilter): Source<{ job: string | null; reason: string; ended: boolean }> => ({
+const failed = ({ definitions }: Scheduler, filter: TroubleFilter): Source<Failure> => ({
   ...stored('failed', filter),
   details: sql`
-    SELECT params, nullif(item.job, '') AS job, item.run_ended AS ended,
+    SELECT params, nullif(item.job, '') AS job, item.run_ended AS ended, cancel_requested AS cancelled,
+      (SELECT latest_version FROM pipelines WHERE name = item.pipeline) AS version,
+      ARRAY(
+        SELECT name FROM jobs WHERE runs.failed_jobs > 1 AND run_id = item.run_id AND state = 'failed' AND name <> item.job
+        ORDER BY position) AS others,
       coalesce((SELECT reason FROM jobs WHERE run_id = item.run_id AND name = item.job), reason, 'failed') AS reason
     FROM runs WHERE id = item.run_id`,
-  toItem: ({ runId, job, reason, ended }) => ({
-    job,
-    reason: job ? `job ${job} ${reason}` : reason,
-    fix: ended ? { kind: 'rerun', runId, job: job ?? undefined } : null,
-  }),
+  async toItem({ runId, pipeline, params, version, job, others, reason, ended, cancelled }) {
+    const isObsolete = misfitOf(await definitions.get(pipeline, version), params) !== undefined;
+    const fix: Fix = isObsolete
+      ? { kind: 'dismiss', runId }
+      : { kind: 'rerun', runId, job: job ?? undefined };
+    return {
+      job,
+      reason: job ? say(ofJob(job, reason, others)) : cancelled ? say({ code: 'cut-short' }) : reason,
+      fix: ended ? fix : null,
+    };
+  },
 });
 
 type StaleInput = { input: string; inputVersion: number; inputParams: Params; replaced: boolean };
@@ -166,7 +194,7 @@ export class Troubles {
 
   async find(trouble: Trouble, filter: TroubleFilter, paging: Paging): Promise<Groups> {
     const { db } = this.scheduler;
-    if (trouble === 'failed') return findGroups(db, failed(filter), paging);
+    if (trouble === 'failed') return findGroups(db, failed(this.scheduler, filter), paging);
     if (trouble === 'stale') return findGroups(db, stale(this.scheduler, filter), paging);
     if (trouble !== 'late') return findGroups(db, blocked(trouble, filter), paging);
     const diagnoses = await this.diagnoseLate(filter);

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import type { Applied, Bundle } from '@flintwheel/api';
 import type { Queryable } from '@flintwheel/database';
-import { lockEngine } from '@flintwheel/engine';
+import { type Author, lockEngine } from '@flintwheel/engine';
 import {
   checkInputs,
   declaredPartitions,
@@ -13,6 +13,7 @@ import {
   runsOnCluster,
 } from '@flintwheel/pipeline';
 import { Refusal, SECRET_PREFIX } from '@flintwheel/service';
+import { noteAction } from '../history';
 import type { Scheduler } from '../scheduler';
 import { inputNames, startsByInputs } from '../triggers/inputs/awaited';
 import { noteFirstOffsets } from '../triggers/kafka/first-offsets';
@@ -142,7 +143,11 @@ export async function checkDefinitions(scheduler: Scheduler, bundles: Bundle[]):
   }
 }
 
-export async function applyDefinition(scheduler: Scheduler, bundle: Bundle): Promise<Applied> {
+export async function applyDefinition(
+  scheduler: Scheduler,
+  bundle: Bundle,
+  author: Author,
+): Promise<Applied> {
   const { service, db, definitions, engine, timers } = scheduler;
   const reading = await read(bundle);
   const { definition, json } = reading;
@@ -179,6 +184,12 @@ export async function applyDefinition(scheduler: Scheduler, bundle: Bundle): Pro
     await tx.pool.createMany({
       data: pools.map((pool) => ({ name: pool, size: DEFAULT_POOL_SIZE })),
       skipDuplicates: true,
+    });
+    await noteAction(tx, author, {
+      at: service.clock.now(),
+      kind: 'apply',
+      pipeline: name,
+      detail: String(version),
     });
     return { name, version, changed: true, warnings };
   });

@@ -1,11 +1,16 @@
-import { lockEngine } from '@flintwheel/engine';
+import { type Author, lockEngine } from '@flintwheel/engine';
 import { noSuchPipeline } from '@flintwheel/runs';
 import { Refusal } from '@flintwheel/service';
+import { noteAction } from '../history';
 import type { Scheduler } from '../scheduler';
 import { removeTriggers } from '../triggers/lifecycle';
 
 /** Its versions stay, so that its runs remain readable. */
-export async function removePipeline({ service, db }: Scheduler, name: string): Promise<void> {
+export async function removePipeline(
+  { service, db }: Scheduler,
+  name: string,
+  author: Author,
+): Promise<void> {
   await db.$transaction(async (tx) => {
     await lockEngine(tx);
     if ((await tx.pipeline.count({ where: { name, deletedAt: null } })) === 0) throw noSuchPipeline(name);
@@ -23,6 +28,8 @@ export async function removePipeline({ service, db }: Scheduler, name: string): 
       throw new Refusal('conflict', `${name} has an active run. ${remedy}`);
     }
     await removeTriggers(tx, name);
-    await tx.pipeline.update({ where: { name }, data: { deletedAt: service.clock.now(), paused: false } });
+    const at = service.clock.now();
+    await tx.pipeline.update({ where: { name }, data: { deletedAt: at, paused: false } });
+    await noteAction(tx, author, { at, kind: 'delete', pipeline: name });
   });
 }

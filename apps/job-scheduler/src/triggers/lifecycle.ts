@@ -36,8 +36,15 @@ export async function removeTriggers(tx: Queryable, pipeline: string): Promise<v
   await tx.backfill.updateMany({ where: { pipeline, endedAt: null }, data: { cancelled: true } });
 }
 
-export async function pauseOrResume(tx: Queryable, name: string, paused: boolean, now: Date): Promise<void> {
+/** False if it was so already. */
+export async function pauseOrResume(
+  tx: Queryable,
+  name: string,
+  paused: boolean,
+  now: Date,
+): Promise<boolean> {
   const where = { name, deletedAt: null, paused: !paused };
   const { count } = await tx.pipeline.updateMany({ where, data: { paused } });
   if (count > 0 && !paused) await resumeSchedule(tx, name, now);
+  return count > 0;
 }

@@ -14,6 +14,8 @@ const item = z.object({
   /** The number of the attempt that is unknown or gated. */
   attempt: z.int().optional(),
   checkRound: z.int().optional(),
+  /** Its run has been cancelled, so no new attempt can start. */
+  cancelling: z.boolean().optional(),
   /** One sentence, whose subject is the run. */
   reason: z.string(),
   since: instant,
@@ -48,7 +50,11 @@ export const listAttention = endpoint({
   summary: 'The unknown, gated, failed, late and stale work, grouped by cause',
   query: z.object({
     /** A part of a pipeline's name or owner. */
-    search: name.optional(),
+    search: z
+      .string()
+      .trim()
+      .pipe(name.or(z.literal('')))
+      .optional(),
     trouble: z.enum(TROUBLES).optional(),
     /** Leave out runs that failed longer ago. */
     failedWithinHours: upTo(100_000).optional(),

@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import { byName, endpoint, instant, name, params, upTo } from '../endpoint';
 import { RUN_STATES } from '../runs';
+import { dataState } from '../triggers';
 
 export const MAX_GRID_TIMES = 1000;
-
-const runState = z.enum(RUN_STATES);
 
 /** In a query: a JSON object of parameters and their values. */
 export const pinnedParams = z
@@ -23,10 +22,11 @@ export const pinnedParams = z
 const activity = z.object({
   name,
   /** The states of its last runs, the newest last. */
-  recent: z.array(runState),
+  recent: z.array(z.enum([...RUN_STATES, 'waived'])),
   lastRunAt: instant.nullable(),
+  /** Also while it is paused, when that tick makes no run. */
   nextTickAt: instant.nullable(),
-  /** Its partitions, by the state of their latest run. */
+  /** Its partitions, by state. */
   waiting: z.int(),
   running: z.int(),
   blocked: z.int(),
@@ -59,6 +59,11 @@ const outline = z.object({
   ),
   /** The parameter that a backfill moves along. */
   timeParam: name.nullable(),
+  /** In which its days begin, its schedule ticks, and an hour without an offset is read. */
+  timezone: z.string(),
+  nextTicks: z.array(instant),
+  /** What a pause stops. */
+  startedBy: z.array(z.enum(['its schedule', 'its inputs', 'messages'])),
   jobs: z.array(name),
   /** The pipelines that wait for it. */
   readers: z.array(name),
@@ -79,7 +84,9 @@ export const getOutline = endpoint({
 export const CELL_STATES = {
   '.': 'none',
   s: 'succeeded',
+  v: 'waived',
   c: 'cancelled',
+  d: 'dismissed',
   o: 'stale',
   w: 'waiting',
   r: 'running',
@@ -113,7 +120,7 @@ export const getGrid = endpoint({
   method: 'get',
   path: '/v1/pipelines/:name/grid',
   summary:
-    'The partitions by two parameters, a letter each: . none, s succeeded, c cancelled, o stale, w waiting, r running, f failed, b blocked',
+    'The partitions by two parameters, a letter each: . none, s succeeded, v waived, c cancelled, d dismissed, o stale, w waiting, r running, f failed, b blocked',
   params: byName,
   query: z.object({
     /** By default the time parameter, and the first of the others. */
@@ -134,6 +141,6 @@ export const listPartitions = endpoint({
   params: byName,
   query: z.object({ where: pinnedParams, from: name.optional(), to: name.optional() }),
   response: z.object({
-    items: z.array(z.object({ params, state: z.enum(Object.values(CELL_STATES)) })),
+    items: z.array(z.object({ params, state: z.enum(Object.values(CELL_STATES)), data: dataState })),
   }),
 });

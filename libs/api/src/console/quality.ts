@@ -10,7 +10,7 @@ const checkedPipeline = z.object({
   rules: z.int(),
   /** The outcomes of its last verdicts, the newest last. */
   recent: z.array(outcome),
-  /** Of the newest of them that did not pass, or else of the newest. */
+  /** Of the newest of them that did not pass and still stands, or else of the newest. */
   notable: z.object({ runId: z.uuid(), summary: z.string(), at: instant }).nullable(),
 });
 
@@ -31,6 +31,11 @@ const point = z.object({
   /** The bounds that it was judged by. */
   min: z.number().nullable(),
   max: z.number().nullable(),
+  /** The same in words, exactly, with those that a `range` has for each row. */
+  bounds: z.string(),
+  /** A later run of its partition has a result. */
+  superseded: z.boolean(),
+  waived: z.boolean(),
 });
 
 const ruleHistory = z.object({
@@ -38,6 +43,8 @@ const ruleHistory = z.object({
   table: z.string(),
   name: z.string(),
   unit: z.enum(['rows', 'failing rows', '% failing', 'value', 'seconds old', 'times the usual', 'problems']),
+  /** As the latest version writes them. Null if that has no such rule. */
+  bounds: z.string().nullable(),
   points: z.array(point),
 });
 export type RuleHistory = z.infer<typeof ruleHistory>;

@@ -7,6 +7,7 @@ const runId = z.uuid();
 /** What a person must do. `gate` leaves the choice between a re-run, a recheck and a waiver. */
 export const fix = z.union([
   z.object({ kind: z.literal('rerun'), runId, job: name.optional() }),
+  z.object({ kind: z.literal('dismiss'), runId }),
   z.object({ kind: z.literal('gate'), runId, job: name }),
   z.object({ kind: z.literal('resolve'), runId, job: name }),
   z.object({ kind: z.enum(['run', 'mark']), pipeline: name, params }),
@@ -38,7 +39,13 @@ const runContext = z.object({
     jobs: z.array(z.object({ name, spans: z.array(span) })),
   }),
   /** The runs of its partition, newest first. */
-  history: z.array(z.object({ id: runId, state: z.enum(RUN_STATES), createdAt: instant })),
+  history: z.array(
+    z.object({ id: runId, state: z.enum(RUN_STATES), waived: z.boolean(), createdAt: instant }),
+  ),
+  /** It is the latest of them, or those after it were cancelled and changed nothing. */
+  stands: z.boolean(),
+  /** Of its partition, while it stands for that. */
+  failure: z.enum(['open', 'dismissed']).nullable(),
   /** The first of its inputs, those that lack or were replaced before the others. */
   inputs: z.array(
     z.object({
@@ -60,22 +67,4 @@ export const getRunContext = endpoint({
   summary: "Where a run's time went, what holds it up, its inputs, and the other runs of its partition",
   params: getRun.params,
   response: runContext,
-});
-
-export const planRerun = endpoint({
-  method: 'get',
-  path: '/v1/runs/:id/rerun/plan',
-  summary: 'What a re-run would touch',
-  params: getRun.params,
-  query: z.object({ from: name.optional(), onlyFailed: z.stringbool().optional() }),
-  response: z.object({
-    version: z.int(),
-    /** Of the partition. Successes are kept from it, and it is cancelled if it has not ended. */
-    latest: z.object({ id: runId, state: z.enum(RUN_STATES) }),
-    again: z.array(name),
-    kept: z.array(name),
-    /** The first of the partitions that read this one, in the order in which `downstream` runs them. */
-    readers: z.array(z.object({ pipeline: name, params })),
-    readerCount: z.int(),
-  }),
 });

@@ -6,8 +6,8 @@ const replica = z.object({
   id: z.uuid(),
   host: z.string(),
   pid: z.int(),
-  /** `silent`: it was killed, hangs, or cannot reach Postgres. */
-  state: z.enum(['starting', 'ok', 'degraded', 'unavailable', 'silent']),
+  /** `silent`: it was killed, hangs, or cannot reach Postgres. `replaced`: another has started since it fell silent. */
+  state: z.enum(['starting', 'ok', 'degraded', 'unavailable', 'silent', 'replaced']),
   dependencies: z.record(z.string(), z.enum(['starting', 'up', 'down'])),
   startedAt: instant,
   seenAt: instant,
@@ -51,6 +51,7 @@ const keptView = z.object({
       handle: z.uuid(),
       ...place,
       attempt: z.object({ runId: z.uuid(), pipeline: name, job: name, number: z.int() }).nullable(),
+      openedBy: z.string().nullable(),
       openedAt: instant,
       expiresAt: instant.nullable(),
       contextId: z.uuid().nullable(),

@@ -1,4 +1,4 @@
-import { formatDuration, parseDurationMs } from '@flintwheel/duration';
+import { formatElapsed, parseDurationMs } from '@flintwheel/duration';
 import { stringLiteral } from '@flintwheel/sql';
 import BigNumber from 'bignumber.js';
 import { TIMES, type Column } from '../column';
@@ -46,7 +46,7 @@ export async function planFreshness(rule: RuleOf<'freshness'>, { table, filter, 
       const ageMs = BigNumber(now.getTime()).minus(BigNumber(newestMicros).shiftedBy(-3));
       const [side, limit] = ageMs.isNegative() ? ['ahead', maxAhead] : ['old', rule.maxAge];
       const isBroken = ageMs.abs().gt(parseDurationMs(limit) ?? 0);
-      const found = `found the newest value ${formatDuration(ageMs.abs().toNumber())} ${side} at ${now.toISOString()}`;
+      const found = `found the newest value ${formatElapsed(ageMs.abs().toNumber())} ${side} at ${now.toISOString()}`;
       return {
         status: isBroken ? 'broken' : 'held',
         ...counts,

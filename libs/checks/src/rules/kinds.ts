@@ -1,5 +1,6 @@
 import type { Rule } from '../definition/rules';
 import type { Plan, Scope } from '../plan';
+import type { RuleResult } from '../result';
 import { shorten } from '../wording';
 import { planAcceptedValues } from './accepted-values';
 import { planAggregate } from './aggregate';
@@ -24,6 +25,18 @@ interface Kind {
 
 const call = (kind: string, subject: string | string[]) =>
   `${kind}(${shorten([subject].flat().join(', '), 60)})`;
+
+export const nameOf = (rule: Rule): string => shorten(rule.name ?? kindOf(rule).name, 200);
+
+export function boundsOf(rule: Rule): RuleResult['bounds'] {
+  const { min, max } =
+    'rowCount' in rule
+      ? rule.rowCount
+      : 'range' in rule || 'aggregate' in rule
+        ? rule
+        : { min: undefined, max: undefined };
+  return (min ?? max) === undefined ? undefined : { min, max };
+}
 
 export function kindOf(rule: Rule): Kind {
   const kind = <R>(

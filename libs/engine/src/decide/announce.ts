@@ -1,7 +1,8 @@
 /** Tells the world of a change, in the transaction that makes it. */
 import { envelope, type JobStateEvent } from '@flintwheel/events';
 import { type Reason, say } from '@flintwheel/reasons';
-import type { JobRow, RunRow } from '../rows';
+import type { Author } from '../events';
+import type { ActionRow, JobRow, RunRow } from '../rows';
 import type { Slice } from '../slice';
 
 export type AlertKind =
@@ -54,4 +55,15 @@ export function alert(slice: Slice, run: RunRow, job: string | null, kind: Alert
     reason: say(reason),
     createdAt: slice.world.now,
   });
+}
+
+/** Puts what a caller did into the run's history. Events of schedules, inputs and timers have no author. */
+export function noteAction(
+  slice: Slice,
+  { id: runId, pipeline }: RunRow,
+  author: Author | undefined,
+  { kind, job = null, detail = null }: Pick<ActionRow, 'kind'> & Partial<Pick<ActionRow, 'job' | 'detail'>>,
+): void {
+  if (author)
+    slice.changes.actions.push({ ...author, at: slice.world.now, kind, pipeline, runId, job, detail });
 }

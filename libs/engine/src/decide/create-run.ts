@@ -8,11 +8,22 @@ import { deadlineTimer, queueOrSkip } from './jobs';
 import { setInputTimeout } from './run-actions';
 import { changeRun } from './run-state';
 
+const NO_DATA = {
+  doneRunId: null,
+  doneAt: null,
+  intact: false,
+  stale: false,
+  waived: false,
+  failedRunId: null,
+  dismissed: false,
+};
+
 /** `kept` are successes of an earlier run, which this one does not repeat. */
 export function createRun(slice: Slice, request: RunRequest, kept: JobRow[]): RunRow {
   const { pipeline, params, inputs, paths } = request;
   const specs = request.trigger === 'mark' ? [] : pipeline.definition.jobs;
   const run = newRun(slice, request, specs.length - kept.length);
+  run.waived = kept.some(({ waiver }) => waiver !== null);
   const keptByName = new Map(kept.map((job) => [job.name, job]));
   const jobs = specs.map((spec, position) => newJob(run, spec, position, keptByName));
   const partition = {
@@ -26,7 +37,7 @@ export function createRun(slice: Slice, request: RunRequest, kept: JobRow[]): Ru
     runs: [run],
     jobs,
     versions: [pipeline],
-    partitions: [{ ...partition, doneRunId: null, doneAt: null, intact: false, stale: false }],
+    partitions: [{ ...partition, ...NO_DATA }],
   });
   slice.createdRuns.add(run.id);
   slice.updatePartition(slice.partitionOf(run), partition);
@@ -77,6 +88,7 @@ function newRun(slice: Slice, request: RunRequest, openJobs: number): RunRow {
     failedJobs: 0,
     blockedJobs: 0,
     launches: 0,
+    waived: false,
     sequence: 0,
     dueAt: request.dueAt ?? now,
     createdAt: now,

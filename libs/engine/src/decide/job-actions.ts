@@ -4,7 +4,7 @@ import { Refusal } from '@flintwheel/service';
 import type { JobEvent } from '../events';
 import type { JobRow } from '../rows';
 import type { Slice } from '../slice';
-import { alert } from './announce';
+import { alert, noteAction } from './announce';
 import { requestVerdict } from './checks';
 import { endJob, queueJob } from './jobs';
 import { abandon, fail, succeed } from './outcomes';
@@ -21,29 +21,40 @@ export function decideOnJob(slice: Slice, event: JobEvent): void {
     return;
   }
   if (!job) throw slice.runs.has(event.runId) ? noSuchJob(event.runId, event.job) : noSuchRun(event.runId);
-  if (event.type === 'resolve') {
-    if ((event.attempt ?? job.attemptCount) === job.attemptCount) return resolve(slice, job, event.outcome);
-    throw new Refusal(
-      'conflict',
-      `The job ${job.name} is at attempt ${job.attemptCount}, not ${event.attempt}. Look at it again with \`flintwheel status ${job.runId}\`.`,
-    );
-  }
+  if (event.type === 'resolve') resolve(slice, job, event);
+  else reopenGate(slice, job, event);
+  const detail = event.type === 'resolve' ? event.outcome : null;
+  noteAction(slice, slice.runOf(job), event.author, { kind: event.type, job: job.name, detail });
+}
 
+type EventOf<Type> = Extract<JobEvent, { type: Type }>;
+
+function describeState({ name, state, blocked }: JobRow): string {
+  const checking = blocked ? 'is held by a check' : 'is being checked';
+  const phrases = {
+    checking,
+    succeeded: 'has succeeded',
+    failed: 'has failed',
+    skipped: 'was skipped',
+    cancelled: 'was cancelled',
+  };
+  return `The job ${name} ${(phrases as Partial<Record<string, string>>)[state] ?? `is ${state}`}.`;
+}
+
+function reopenGate(slice: Slice, job: JobRow, event: EventOf<'recheck' | 'waive'>): void {
   if (job.state !== 'checking' || !job.blocked) {
-    const state = job.state === 'checking' ? 'being checked' : job.state;
-    throw new Refusal(
-      'conflict',
-      `The job ${job.name} is ${state}. Only a job that a check holds can take a ${event.type}.`,
-    );
+    const verb = event.type === 'waive' ? 'waived' : 'rechecked';
+    throw new Refusal('conflict', `${describeState(job)} Only a job that a check holds can be ${verb}.`);
   }
-  if (event.type === 'recheck') return requestVerdict(slice, job, event.version);
   if ((event.round ?? job.checkRound) !== job.checkRound) {
     throw new Refusal(
       'conflict',
       `The job ${job.name} has been checked again since. See the new verdict with \`flintwheel status ${job.runId}\`.`,
     );
   }
+  if (event.type === 'recheck') return requestVerdict(slice, job, event.version);
   slice.updateJob(job, { waiver: event.reason });
+  slice.updateRun(slice.runOf(job), { waived: true });
   endJob(slice, job, 'succeeded', { code: 'waived', waiver: event.reason });
 }
 
@@ -54,7 +65,13 @@ function missDeadline(slice: Slice, job: JobRow): void {
   alert(slice, slice.runOf(job), job.name, 'deadline', { code: 'deadline-missed', deadlineMs, state });
 }
 
-function resolve(slice: Slice, job: JobRow, outcome: 'succeeded' | 'failed' | 'retry'): void {
+function resolve(slice: Slice, job: JobRow, { outcome, attempt: seen }: EventOf<'resolve'>): void {
+  if ((seen ?? job.attemptCount) !== job.attemptCount) {
+    throw new Refusal(
+      'conflict',
+      `The job ${job.name} is at attempt ${job.attemptCount}, not ${seen}. Look at it again with \`flintwheel status ${job.runId}\`.`,
+    );
+  }
   const attempt = slice.attemptOf(job);
   // What its cluster has said since outranks a person's guess.
   if (attempt && !attempt.endedAt) review(slice, attempt);
@@ -63,14 +80,15 @@ function resolve(slice: Slice, job: JobRow, outcome: 'succeeded' | 'failed' | 'r
   if (!attempt || !isInDoubt) {
     throw new Refusal(
       'conflict',
-      `The job ${job.name} is ${job.state}. Only an unknown job, or one that is being stopped, can be resolved.`,
+      `${describeState(job)} Only an unknown job, or one that is being stopped, can be resolved.`,
     );
   }
   if (slice.facts.get(attempt.id)?.observation?.state === 'stuck')
     slice.updateAttempt(attempt, { stop: 'abandoned' });
   const reason = { code: 'resolved', outcome } as const;
   if (outcome === 'succeeded') return succeed(slice, attempt, reason);
-  if (outcome === 'retry') return abandon(slice, attempt, reason);
+  if (outcome === 'retry')
+    return abandon(slice, attempt, slice.runOf(job).cancelRequested ? { code: 'given-up' } : reason);
   fail(slice, attempt, { reason, mayRetry: false });
   slice.updateAttempt(attempt, { stop: 'abandoned' });
 }

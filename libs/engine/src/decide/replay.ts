@@ -1,5 +1,6 @@
 /** Brings a run to where its lost events left it, by the engine's own transitions. It does no I/O. */
 import { graphOf, partitionKey } from '@flintwheel/pipeline';
+import { say } from '@flintwheel/reasons';
 import { END_STATES, hasEnded } from '@flintwheel/runs';
 import type { RunRequest } from '../events';
 import type { Change, LostAttempt, LostJob, LostRun } from '../lost-runs';
@@ -54,10 +55,12 @@ export function replayRun(slice: Slice, lost: LostRun, request?: RunRequest): vo
   if (run.cancelRequested && !run.endedAt) cancelRun(slice, run, run.reason ?? { code: 'cancelled' });
 
   if (!request || !before || !run.endedAt) return;
-  const { latestRunId, active, intact, doneRunId, doneAt } = before;
+  const { latestRunId, active, intact, doneRunId, doneAt, waived, failedRunId, dismissed } = before;
+  if ((failedRunId ?? doneRunId ?? '') > run.id)
+    slice.updatePartition(slice.partitionOf(run), { intact, failedRunId, dismissed });
   if (active || latestRunId > run.id) slice.updatePartition(slice.partitionOf(run), { latestRunId, active });
   if (doneRunId && doneRunId > run.id) {
-    slice.updatePartition(slice.partitionOf(run), { intact, doneRunId, doneAt });
+    slice.updatePartition(slice.partitionOf(run), { intact, doneRunId, doneAt, waived });
     slice.changes.replacedRuns.length = 0;
   }
 }
@@ -75,6 +78,7 @@ function keepSuccesses(slice: Slice, run: RunRow, lost: LostRun, earlier: RunRow
     if (!slice.specOf(job).needs.every((need) => kept.has(need))) continue;
     kept.add(job.name);
     slice.updateJob(job, { output: before.output, waiver: before.waiver });
+    if (before.waiver !== null) slice.updateRun(run, { waived: true });
     endJob(slice, job, 'succeeded', { code: 'kept', runId: earlier.id });
     candidates.push(...graph.successors(job.name).map((name) => slice.job({ runId: run.id, name, item: 0 })));
   }
@@ -94,6 +98,10 @@ function replayJob(slice: Slice, run: RunRow, lost: LostJob): void {
   if (!mayRun(lost)) withdraw(slice, job);
   if (end === 'cancelled')
     slice.updateRun(run, { cancelRequested: true, reason: run.reason ?? { code: 'cancelled' } });
+  if (lost.code === 'waived' && lost.reason) {
+    slice.updateJob(job, { waiver: say(lost.reason) });
+    slice.updateRun(run, { waived: true });
+  }
   if (end) endJob(slice, job, end, lost.reason);
   else if (lost.state === 'checking' && !mayRun(lost)) {
     // Checks only read, and their verdict is gone.

@@ -1,10 +1,11 @@
 /** Whether a request makes a run. A partition has at most one active run. */
-import { graphOf, partitionKey } from '@flintwheel/pipeline';
-import { jobsToRepeat, noSuchPipeline } from '@flintwheel/runs';
+import { type Definition, graphOf, partitionKey } from '@flintwheel/pipeline';
+import { noSuchPipeline, standsFor } from '@flintwheel/runs';
 import { Refusal } from '@flintwheel/service';
 import type { Requested, RunRequest } from '../events';
 import type { JobRow, PartitionKey, RunRow } from '../rows';
 import type { Slice } from '../slice';
+import { noteAction } from './announce';
 import { createRun } from './create-run';
 import { cancelRun } from './run-actions';
 
@@ -24,7 +25,7 @@ export function decideOnRequest(slice: Slice, request: RunRequest): Requested {
   if (slice.deletedPipelines.has(name)) throw noSuchPipeline(name);
 
   const requested = findOrCreateRun(slice, request);
-  if (request.once && requested.outcome !== 'busy') {
+  if (request.once && !request.dryRun && requested.outcome !== 'busy') {
     const { scope, key, place } = request.once;
     const entry = { scope, key, ...place, runId: requested.runId };
     slice.add({ inbox: [entry] });
@@ -35,16 +36,20 @@ export function decideOnRequest(slice: Slice, request: RunRequest): Requested {
 
 function findOrCreateRun(slice: Slice, request: RunRequest): Requested {
   const partition = slice.findPartition(partitionOfRequest(request));
-  const { trigger, onlyIf, replaces } = request;
+  const { trigger, onlyIf, replaces, plannedOn, author } = request;
   const latest = looksAtLatestRun(request) ? slice.runs.get(partition?.latestRunId ?? '') : undefined;
-  if (onlyIf === 'latest' && partition && partition.latestRunId !== replaces) {
+  const isInStep = partition && standsFor(partition, replaces);
+  if (
+    partition &&
+    ((plannedOn && plannedOn !== partition.latestRunId) || (onlyIf === 'latest' && !isInStep))
+  ) {
     const { latestRunId } = partition;
     throw new Refusal(
       'conflict',
       `The partition has run again since. See \`flintwheel status ${latestRunId}\`.`,
     );
   }
-  if (partition && trigger !== 'rerun' && trigger !== 'mark' && replaces !== partition.latestRunId) {
+  if (partition && trigger !== 'rerun' && trigger !== 'mark' && !isInStep) {
     const runId = partition.latestRunId;
     if (partition.active) {
       const isBusy = onlyIf === 'idle' || (onlyIf === 'unstarted' && hasBegun(slice, slice.runOf({ runId })));
@@ -54,11 +59,15 @@ function findOrCreateRun(slice: Slice, request: RunRequest): Requested {
   }
 
   const kept = keptJobs(slice, request, latest);
-  if (latest && !latest.endedAt) {
-    refuseIfBusy(slice, request, latest);
-    cancelRun(slice, latest, { code: 'replaced', trigger: request.trigger });
-  }
-  return { runId: createRun(slice, request, kept).id, outcome: 'created' };
+  if (latest && !latest.endedAt) refuseIfBusy(slice, request, latest);
+  if (request.dryRun)
+    return { runId: partition?.latestRunId ?? '', outcome: 'planned', kept: kept.map(({ name }) => name) };
+
+  if (latest && !latest.endedAt) cancelRun(slice, latest, { code: 'replaced', trigger });
+  if (latest) noteAction(slice, latest, author, { kind: 'replace' });
+  const run = createRun(slice, request, kept);
+  noteAction(slice, run, author, { kind: trigger === 'manual' ? 'run' : trigger, job: request.resume?.from });
+  return { runId: run.id, outcome: 'created' };
 }
 
 /** A job that is kept from an earlier run has read its data too. */
@@ -95,4 +104,13 @@ function keptJobs(slice: Slice, { resume, pipeline }: RunRequest, latest: RunRow
   const successes = (latest ? slice.jobsOf(latest) : []).filter(({ state }) => state === 'succeeded');
   const again = jobsToRepeat(definition, successes, resume.from);
   return successes.filter(({ name }) => graph.job(name) && !again.has(name));
+}
+
+/** A resumed run repeats all that has not succeeded, the job `from`, and whatever comes after those. */
+function jobsToRepeat(definition: Definition, successes: { name: string }[], from?: string): Set<string> {
+  const keepable = new Set(successes.map(({ name }) => name).filter((name) => name !== from));
+  const again = new Set(definition.jobs.map(({ name }) => name).filter((name) => !keepable.has(name)));
+  for (const name of again)
+    for (const successor of graphOf(definition).successors(name)) again.add(successor);
+  return again;
 }

@@ -1,12 +1,13 @@
 /** What people, sensors and timers do to a whole run. */
 import { hash } from 'node:crypto';
 import type { Reason } from '@flintwheel/reasons';
-import { hasEnded, noSuchRun } from '@flintwheel/runs';
-import type { RunEvent } from '../events';
+import { hasEnded, noSuchRun, standsFor } from '@flintwheel/runs';
+import { Refusal } from '@flintwheel/service';
+import type { Author, RunEvent } from '../events';
 import type { RunRow } from '../rows';
 import type { Slice } from '../slice';
 import type { Lacking } from '../store';
-import { alert } from './announce';
+import { alert, noteAction } from './announce';
 import { cancelJob, endJob } from './jobs';
 import { endAttempt, requestStop } from './outcomes';
 import { review } from './review';
@@ -14,11 +15,13 @@ import { review } from './review';
 /** `lacking` has the pipelines and paths that the run of an `input-timeout` still waits for. */
 export function decideOnRun(slice: Slice, event: RunEvent, lacking: Lacking[]): void {
   const run = slice.runs.get(event.runId);
-  if (!run && event.type === 'cancel') throw noSuchRun(event.runId);
+  if (!run && (event.type === 'cancel' || event.type === 'dismiss')) throw noSuchRun(event.runId);
+  if (run && event.type === 'dismiss') return dismiss(slice, run, event.author);
   if (!run || run.endedAt) return;
 
   switch (event.type) {
     case 'cancel':
+      if (!run.cancelRequested) noteAction(slice, run, event.author, { kind: 'cancel' });
       return cancelRun(slice, run, { code: 'cancelled' });
     case 'path-found':
       slice.changes.foundPaths.push({ runId: run.id, path: event.path });
@@ -36,6 +39,17 @@ export function decideOnRun(slice: Slice, event: RunEvent, lacking: Lacking[]): 
   }
 }
 
+function dismiss(slice: Slice, run: RunRow, author: Author | undefined): void {
+  const partition = slice.partitionOf(run);
+  if (!partition.failedRunId || partition.active || !standsFor(partition, run.id)) {
+    const remedy = `See its latest run with \`flintwheel status ${partition.latestRunId}\`.`;
+    throw new Refusal('conflict', `The run has left its partition no failure to dismiss. ${remedy}`);
+  }
+  if (partition.dismissed) return;
+  slice.updatePartition(partition, { dismissed: true });
+  noteAction(slice, run, author, { kind: 'dismiss' });
+}
+
 export function setInputTimeout(slice: Slice, { id: runId }: RunRow, input: string, timeoutMs: number): void {
   const event = { type: 'input-timeout', runId, input, timeoutMs } as const;
   // Hashed, as a path may be too long for a key.
@@ -45,6 +59,9 @@ export function setInputTimeout(slice: Slice, { id: runId }: RunRow, input: stri
 
 /** The run ends once the work of its live attempts is confirmed stopped. */
 export function cancelRun(slice: Slice, run: RunRow, reason: Reason): void {
+  // From here on, cancelled jobs count as failed too.
+  if (run.failedJobs > 0 && !run.cancelRequested)
+    slice.updatePartition(slice.partitionOf(run), { failedRunId: run.id, dismissed: false });
   slice.updateRun(run, { cancelRequested: true, reason });
   for (const job of slice.jobsOf(run)) {
     const attempt = slice.attemptOf(job);

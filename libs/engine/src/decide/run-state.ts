@@ -1,6 +1,6 @@
 /** A run's state follows from its counters, so no event has to look at all its jobs. */
 import type { RunState } from '@flintwheel/database';
-import type { RunRow } from '../rows';
+import type { PartitionRow, RunRow } from '../rows';
 import type { Slice } from '../slice';
 import { announceRun } from './announce';
 
@@ -19,10 +19,18 @@ export function changeRun(slice: Slice, run: RunRow, change: Partial<RunRow>): v
   if (run.state !== before) announceRun(slice, run);
 }
 
+/** A cancel is a failure only if it leaves good data half replaced, or was made for the sake of another run. */
+function leavesFailure({ state, startedAt, reason }: RunRow, { intact, failedRunId }: PartitionRow): boolean {
+  if (state !== 'cancelled') return state === 'failed';
+  return startedAt !== null && (intact || (failedRunId === null && reason?.code === 'replaced'));
+}
+
 function close(slice: Slice, run: RunRow): void {
   const { now } = slice.world;
   slice.updateRun(run, { endedAt: now, hold: null });
   const partition = slice.partitionOf(run);
+  if (leavesFailure(run, partition))
+    slice.updatePartition(partition, { failedRunId: run.id, dismissed: false });
   slice.updatePartition(partition, { active: false, intact: partition.intact && !run.startedAt });
   const hasInputs = slice.definitionOf(run).waitsFor.length > 0;
   if (hasInputs) slice.changes.endedReaders.push(run.id);
@@ -30,7 +38,14 @@ function close(slice: Slice, run: RunRow): void {
     // Only a run that replaces another, or that read something, can be or make anything stale.
     if (partition.doneRunId || hasInputs) slice.followUps.succeededRuns.push(run.id);
     if (partition.doneRunId) slice.changes.replacedRuns.push(partition.doneRunId);
-    slice.updatePartition(partition, { doneRunId: run.id, doneAt: now, intact: true });
+    slice.updatePartition(partition, {
+      doneRunId: run.id,
+      doneAt: now,
+      intact: true,
+      waived: run.waived,
+      failedRunId: null,
+      dismissed: false,
+    });
   }
   if (partition.intact) slice.followUps.readyPartitions.push(partition);
   slice.followUps.pipelinesToAdmit.add(run.pipeline);

@@ -91,6 +91,7 @@ function partsOf(changes: Changes): (Prisma.Sql | undefined)[] {
     insert('run_paths', changes.paths),
     insert('inbox', changes.inbox, ['scope', 'key', 'runId', 'topic', 'partition', 'offset']),
     insert('alerts', changes.alerts),
+    insert('actions', changes.actions),
     ifAny(changes.outbox, outboxInsert),
     ifAny(changes.droppedAttempts, (ids) => sql`DELETE FROM attempts WHERE id = ANY(${ids}::uuid[])`),
     ifAny(

@@ -19,10 +19,12 @@ const { sql } = Prisma;
 const DAY_MS = 86_400_000;
 /** Nobody wants to hear of a failure this old, once its webhook works again. */
 const KEEP_ALERTS_MS = 7 * DAY_MS;
+/** For so long does an Idempotency-Key give an action's first reply again. */
+const KEEP_REPLIES_MS = 7 * DAY_MS;
 
 /** Keys that Kafka cannot bring again: those of the HTTP API, of ticks, and of backfills that are gone. */
 const isOldRequestKey = (before: Date) => sql`
-  scope IN ('manual', 'mark', 'tick', 'backfill') AND received_at < ${before}
+  scope IN ('manual', 'mark', 'rerun', 'tick', 'backfill') AND received_at < ${before}
     AND (scope <> 'backfill' OR split_part(key, ' ', 1) NOT IN (SELECT id::text FROM backfills))`;
 
 /** A re-run takes the latest version, so an older one launches only for its active runs. */
@@ -55,6 +57,7 @@ export function historyPruners(
     undeliveredAlerts: () => deleteSome(db, 'alerts', sql`created_at < ${ago(KEEP_ALERTS_MS)} AND tries > 0`),
     skippedTicks: () => deleteSome(db, 'skipped_ticks', sql`last_at < ${before}`),
     backfills: () => deleteSome(db, 'backfills', sql`ended_at < ${before}`),
+    keyedCalls: () => deleteSome(db, 'keyed_calls', sql`at < ${ago(KEEP_REPLIES_MS)}`, LARGE_ROWS_AT_ONCE),
     requestKeys: () => deleteSome(db, 'inbox', isOldRequestKey(before)),
     messageKeys: messageKeyPruner(db, bus, log, before),
   };

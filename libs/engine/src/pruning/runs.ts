@@ -10,6 +10,7 @@ const RUNS_AT_ONCE = 200;
 
 /** What a run has many of, by table. The inputs of a partition's done run stay: they say what it read. */
 const PARTS = {
+  actions: sql`true`,
   attempts: sql`true`,
   jobs: sql`true`,
   // data-quality makes these, but they are parts of the run, which is seen whole or not at all.

@@ -27,11 +27,12 @@ export async function outliner(db: Database, handles: string[]) {
     select: { id: true, runId: true, job: true, number: true, run: { select: { pipeline: true } } },
   });
   const attemptOf = new Map(attempts.map(({ id, run, ...attempt }) => [id, { ...attempt, ...run }]));
-  return ({ handle, cluster, proxyUser, openedAt, renewedAt, ttlMs }: Session) => ({
+  return ({ handle, cluster, proxyUser, openedBy, openedAt, renewedAt, ttlMs }: Session) => ({
     handle,
     cluster,
     proxyUser,
     attempt: attemptOf.get(handle) ?? null,
+    openedBy,
     openedAt: openedAt.toISOString(),
     expiresAt: ttlMs === null ? null : new Date(renewedAt.getTime() + ttlMs).toISOString(),
   });

@@ -57,6 +57,7 @@ export interface SessionRequest {
   cluster: string;
   proxyUser?: string;
   queue?: string;
+  openedBy?: string;
 }
 
 export class Sessions {
@@ -66,12 +67,12 @@ export class Sessions {
     private readonly unknownLimitMs: number,
   ) {}
 
-  async open({ ttlMs, cluster, proxyUser, queue }: SessionRequest): Promise<Session> {
+  async open({ ttlMs, cluster, proxyUser, queue, openedBy }: SessionRequest): Promise<Session> {
     const handle = randomUUID();
     // Raw, since Prisma would start the lease by this machine's clock.
     await this.db.$executeRaw`
-      INSERT INTO sessions (handle, ttl_ms, cluster, proxy_user, queue)
-      VALUES (${handle}::uuid, ${ttlMs}, ${cluster}, ${proxyUser ?? null}, ${queue ?? null})`;
+      INSERT INTO sessions (handle, ttl_ms, cluster, proxy_user, queue, opened_by)
+      VALUES (${handle}::uuid, ${ttlMs}, ${cluster}, ${proxyUser ?? null}, ${queue ?? null}, ${openedBy ?? null})`;
     return this.db.session.findUniqueOrThrow({ where: { handle } });
   }
 

@@ -173,6 +173,13 @@ export const batch: JobKind<BatchJob, typeof batchFields> = {
   onCluster: true,
   hasOutput: false,
   read,
+  show(def, job, scope, past) {
+    const { args, conf, ...fields } = renderBatch(def, job, scope, past);
+    const settings = Object.entries(fields).map(
+      ([field, value]) => [field, [value].flat().join(', ')] as const,
+    );
+    return { args, settings: { cluster: job.cluster, ...Object.fromEntries(settings), ...conf } };
+  },
 };
 
 export function renderBatch(

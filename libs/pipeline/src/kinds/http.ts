@@ -208,6 +208,10 @@ export const http: JobKind<HttpJob, typeof httpFields> = {
   onCluster: false,
   hasOutput: true,
   read,
+  show(def, job, scope) {
+    const { method, url, headers, body } = renderHttp(def, job, scope);
+    return { text: body, settings: { [method]: url, ...headers } };
+  },
   templatesOf: (_def, { url, headers, body = '' }) => [
     url,
     ...Object.values(headers),

@@ -1,4 +1,5 @@
 import type { Definition, Job } from '../definition';
+import { RenderError } from '../errors';
 import type { Shape } from '../reading/fields';
 import type { JobKind } from '../reading/job-reader';
 import { commonFields, ownFields } from '../reading/schema';
@@ -18,6 +19,13 @@ export const jobFields = {
 };
 
 export const runsOnCluster = (job: Job): boolean => KINDS[job.kind]?.onCluster ?? true;
+
+/** Throws RenderError or SqlTextError. */
+export const showJob: JobKind<Job, Shape>['show'] = (def, job, scope, past) => {
+  const kind = KINDS[job.kind];
+  if (!kind) throw new RenderError(`Only a newer release knows jobs of the kind ${job.kind}.`);
+  return kind.show(def, job, scope, past);
+};
 
 export function secretNames(def: Definition): string[] {
   const templates = new Set([

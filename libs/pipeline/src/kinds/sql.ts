@@ -1,6 +1,6 @@
 /** Statements that run in a session of their own, on a warm context. */
 import { dirname, join } from 'node:path';
-import { SecretMarks, type SqlValues } from '@flintwheel/sql';
+import { prepareScript, SecretMarks, type SqlValues } from '@flintwheel/sql';
 import type { CommonJob, Definition, Scope } from '../definition';
 import { quote } from '../errors';
 import { LIMITS } from '../limits';
@@ -8,7 +8,7 @@ import type { JobKind, JobReader } from '../reading/job-reader';
 import { filled } from '../reading/schema';
 import { cleanText, misencodedAt, NOT_UTF8 } from '../reading/source';
 import type { Verdict } from '../reading/template-rules';
-import { renderConf, sqlRenderer } from '../render';
+import { renderConf, sqlRenderer, withoutUndefined } from '../render';
 import { varsOf } from '../templates/reach';
 import { markersIn, maskTags } from '../templates/sql-text';
 
@@ -96,6 +96,18 @@ export const sql: JobKind<SqlJob, typeof sqlFields> = {
     sql: readSql(job),
     conf: job.conf({ inherits: SESSION_SETTING, isSession: true }),
   }),
+  show(def, job, scope) {
+    const { sql, conf, values, marks } = renderSql(def, job, scope);
+    const filled = marks.fill(prepareScript(sql, values), conf, scope.secret);
+    const { cluster, queue, proxyUser } = job;
+    return {
+      text: filled.statements.map((statement) => `${statement.sql.trim()};`).join('\n'),
+      settings: {
+        ...(withoutUndefined({ cluster, queue, proxyUser }) as Record<string, string>),
+        ...filled.conf,
+      },
+    };
+  },
   templatesOf: (def, job) => [
     job.sql,
     ...markersIn(maskTags(job.sql)).flatMap(({ name }) => varsOf(def).templates.get(name) ?? []),

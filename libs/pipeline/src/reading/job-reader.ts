@@ -1,4 +1,4 @@
-import type { CommonJob, Definition } from '../definition';
+import type { CommonJob, Definition, Scope } from '../definition';
 import { quote } from '../errors';
 import { canHoldSecret } from '../secrets';
 import { type Fields, isGiven, type Shape } from './fields';
@@ -14,6 +14,13 @@ export interface LocalAccess {
   fileExists?: (localPath: string) => boolean;
 }
 
+/** A job with its templates filled in, for people. */
+export interface Shown {
+  text?: string;
+  args?: string[];
+  settings: Record<string, string>;
+}
+
 /** What each file in `kinds/` gives. */
 export interface JobKind<Spec extends CommonJob, Own extends Shape> {
   fields: Own;
@@ -26,6 +33,7 @@ export interface JobKind<Spec extends CommonJob, Own extends Shape> {
   onCluster: boolean;
   hasOutput: boolean;
   read(job: JobReader<Own>): Omit<Spec, keyof CommonJob> & Partial<CommonJob>;
+  show(def: Definition, job: Spec, scope: Scope, past: { outOfMemoryFailures: number }): Shown;
   /** Those beside `conf` that may hold a secret. */
   templatesOf?(def: Definition, job: Spec): string[];
 }

@@ -1,15 +1,15 @@
 import { type BackfillRequest, listBackfills, type Outline, planBackfill } from '@flintwheel/api';
 import { Link } from 'react-router';
 import { ActionButton } from '../../actions/buttons';
-import { useApi } from '../../data';
+import { PACE, useApi } from '../../data';
 import { paramSearch, pipelinePath, runPath } from '../../paths';
-import { count, describeParams, formatNumber, plain, sentence } from '../../text';
-import { Check, LateInput, Select } from '../../ui/controls';
+import { count, describeFilter, describeStale, formatNumber, plain, sentence } from '../../text';
+import { Check, LateInput, LateLines, Select } from '../../ui/controls';
 import { Empty, Loaded, Warnings } from '../../ui/feedback';
 import { useAddress } from '../../ui/hooks';
 import { Card, List, Table } from '../../ui/layout';
-import { Ago, State } from '../../ui/marks';
-import { TIME_HINTS } from '../../ui/params';
+import { Ago, State, Values } from '../../ui/marks';
+import { hasClock, TIME_HINTS } from '../../ui/params';
 import { useOutline } from './pipeline';
 
 const ORDERS = ['oldest', 'newest'] as const;
@@ -20,11 +20,10 @@ function Filter({ spec: { name, values, default: usual } }: { spec: Outline['par
   const choose = (wanted: string[]) => address.set(paramSearch({ [name]: wanted }));
   if (!values)
     return (
-      <LateInput
-        label={name}
-        value={chosen.join(', ')}
-        hint={usual ?? 'a, b'}
-        onChange={(text) => choose(text?.split(/\s*,\s*/) ?? [])}
+      <LateLines
+        label={`Values of ${name}, one on each line${usual === undefined ? '' : ` (none means ${usual})`}`}
+        values={chosen}
+        onChange={choose}
       />
     );
   return (
@@ -45,21 +44,18 @@ function Filter({ spec: { name, values, default: usual } }: { spec: Outline['par
 }
 
 function Preview({ request }: { request: BackfillRequest }) {
-  const plan = useApi(planBackfill, { body: request });
+  const plan = useApi(planBackfill, { body: request }, { pace: PACE.slow });
   return (
-    <Card
-      title="Preview"
-      tools={plan.isSuccess && <ActionButton primary action={{ kind: 'backfill', request }} />}
-    >
+    <Card title="Preview">
       <Loaded query={plan} what="the plan">
-        {({ total, order, items, warnings }) => (
+        {({ total, order, items, stale, warnings }) => (
           <>
             <Warnings texts={warnings} />
             <p className="card-foot">
               {count(total, 'partition')}, the {order} first.{' '}
               {total > items.length && `Of the first ${formatNumber(items.length)}, `}
-              {formatNumber(items.filter(({ done }) => done).length)} succeeded before. One that has an active
-              run is passed over.
+              {formatNumber(items.filter(({ done }) => done).length)} succeeded before.
+              {stale.count > 0 && ` It makes ${describeStale(stale)} stale.`}
             </p>
             <Table
               label="What the backfill would run"
@@ -67,12 +63,8 @@ function Preview({ request }: { request: BackfillRequest }) {
               first={8}
               keyOf={({ params }) => JSON.stringify(params)}
               columns={[
-                ['Partition', ({ params }) => describeParams(params), 'wide'],
-                [
-                  'The backfill',
-                  ({ done }) =>
-                    done ? (request.onlyMissing ? 'passes over it' : 'runs it again') : 'runs it',
-                ],
+                ['Partition', ({ params }) => <Values params={params} />],
+                ['Outcome', ({ fate, because }) => plain(because ? `${fate}, as ${because}` : fate), 'wide'],
               ]}
             />
           </>
@@ -93,11 +85,18 @@ function Backfills({ pipeline }: { pipeline: string }) {
         empty={['No backfill yet', 'Start one above, and follow it here.']}
         keyOf={({ id }) => id}
         columns={[
-          ['State', ({ state }) => <State state={state} />],
+          ['State', ({ state, cancelling }) => <State state={cancelling ? 'cancelling' : state} />],
           [
             'Range',
-            ({ id, from, to }) => (
-              <Link to={pipelinePath(pipeline, 'runs', { backfill: id })}>{plain(`${from} to ${to}`)}</Link>
+            ({ id, from, to, filter, onlyMissing }) => (
+              <>
+                <Link to={pipelinePath(pipeline, 'runs', { backfill: id })}>{plain(`${from} to ${to}`)}</Link>
+                <span className="muted clipped" title={describeFilter(filter)}>
+                  {[describeFilter(filter), onlyMissing && 'only what was missing']
+                    .filter(Boolean)
+                    .join('; ')}
+                </span>
+              </>
             ),
           ],
           [
@@ -128,7 +127,8 @@ function Backfills({ pipeline }: { pipeline: string }) {
           [
             'Actions',
             (backfill) =>
-              backfill.state === 'running' && <ActionButton action={{ kind: 'cancelBackfill', backfill }} />,
+              backfill.state === 'running' &&
+              !backfill.cancelling && <ActionButton action={{ kind: 'cancelBackfill', backfill }} />,
             'actions',
           ],
         ]}
@@ -138,7 +138,7 @@ function Backfills({ pipeline }: { pipeline: string }) {
 }
 
 export function BackfillTab() {
-  const { name, params, timeParam, external } = useOutline();
+  const { name, params, timeParam, timezone, external } = useOutline();
   const address = useAddress();
   const time = params.find((spec) => spec.name === timeParam);
   if (external)
@@ -172,7 +172,17 @@ export function BackfillTab() {
   return (
     <>
       <div className="pair">
-        <Card title="A range to run">
+        {/* The button is here from the start: leaving a field loads a new preview, which would take it from under the click. */}
+        <Card
+          title={`A range to run${hasClock(time.type) ? `, in ${timezone}` : ''}`}
+          tools={
+            <ActionButton
+              primary
+              action={{ kind: 'backfill', request }}
+              hindrance={!(request.from && request.to) && 'Give both ends of the range.'}
+            />
+          }
+        >
           <div className="padded stack">
             <div className="tools">
               <LateInput label="From" hint={TIME_HINTS[time.type]} {...address.text('from')} />

@@ -1,5 +1,6 @@
 /** The grid's arithmetic. */
 import { CELL_STATES, type CellState, type Grid } from '@flintwheel/api';
+import { wallClock } from '../../text';
 
 export interface Cell {
   column: number;
@@ -56,12 +57,15 @@ const MONTHS = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', '
 export function splitTime(
   type: string | undefined,
   value: string,
+  zone = 'UTC',
 ): { group: string; own: string } | undefined {
-  const [year = '', month = '', day = '', hour = '', minute = ''] = value.split(/\D/);
+  const local =
+    value.endsWith('Z') && (type === 'hour' || type === 'minute') ? wallClock(value, zone) : value;
+  const [year = '', month = '', day = '', hour = '', minute = ''] = local.split(/\D/);
   const monthName = MONTHS[Number(month) - 1] ?? month;
   if (type === 'month') return { group: year, own: month };
   if (type === 'date') return { group: `${monthName} ${year}`, own: day };
-  if (type === 'hour') return { group: `${day} ${monthName}, UTC`, own: hour };
-  if (type === 'minute') return { group: `${day} ${monthName} ${hour}h UTC`, own: minute };
+  if (type === 'hour') return { group: `${day} ${monthName}, ${zone}`, own: hour };
+  if (type === 'minute') return { group: `${day} ${monthName} ${hour}h ${zone}`, own: minute };
   return undefined;
 }

@@ -1,4 +1,4 @@
-import { getPipeline } from '@flintwheel/api';
+import { getPipeline, type ResponseOf } from '@flintwheel/api';
 import { structuredPatch } from 'diff';
 import { useMemo } from 'react';
 import { PACE, useApi } from '../../data';
@@ -29,17 +29,28 @@ function diffOf(before: string, after: string): Line[] | undefined {
   });
 }
 
+/** The file, and below it what was applied with it. A version is all of these. */
+function wholeText({ source, vars, sql, files }: ResponseOf<typeof getPipeline>): string {
+  const part = (heading: string, lines: string[]) =>
+    lines.length > 0 ? ['', `# ── ${heading}`, ...lines] : [];
+  const pairs = (values: object) =>
+    Object.entries(values)
+      .map(([key, value]) => `${key}: ${value}`)
+      .sort();
+  return [
+    source.trimEnd(),
+    ...part('The vars as applied, which are the ones that runs use', pairs(vars)),
+    ...Object.entries(sql).flatMap(([job, text]) => part(`The SQL of ${job}`, [text.trimEnd()])),
+    ...part('The local files, each with its SHA-256', pairs(files)),
+  ].join('\n');
+}
+
 function Diff({ before, after }: { before: string; after: string }) {
   const lines = useMemo(() => diffOf(before, after), [before, after]);
   if (!lines)
     return <Empty title="These differ too much to compare here" text="Look at each version by itself." />;
   if (lines.length === 0)
-    return (
-      <Empty
-        title="The text is the same"
-        text="What changed is a local file, a SQL file or the vars that were applied with it."
-      />
-    );
+    return <Empty title="No difference" text="The two have the same text, vars and files." />;
   return <Lines label="Differences" lines={lines} />;
 }
 
@@ -47,7 +58,8 @@ export default function DefinitionTab() {
   const { name, version: latest, versions } = useOutline();
   const address = useAddress();
   const version = Number(address.get('version')) || latest;
-  const against = Number(address.get('against')) || undefined;
+  const asked = Number(address.get('against')) || undefined;
+  const against = asked === version ? undefined : asked;
   const shown = useApi(getPipeline, { params: { name }, query: { version } }, { pace: PACE.once });
   const other = useApi(
     getPipeline,
@@ -85,16 +97,15 @@ export default function DefinitionTab() {
       }
     >
       <Loaded query={shown} what="the definition">
-        {({ source }) =>
+        {(applied) =>
           against ? (
             <Loaded query={other} what="the other version">
-              {(old) => <Diff before={old.source} after={source} />}
+              {(old) => <Diff before={wholeText(old)} after={wholeText(applied)} />}
             </Loaded>
           ) : (
             <Lines
               label="Definition"
-              lines={plain(source)
-                .trimEnd()
+              lines={plain(wholeText(applied))
                 .split('\n')
                 .map((text, index) => ({ number: index + 1, text }))}
             />

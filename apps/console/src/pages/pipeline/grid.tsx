@@ -70,13 +70,14 @@ interface GridProps {
   grid: Grid;
   /** Of the columns' parameter. */
   type: string | undefined;
+  zone: string;
   /** The room that it has, in pixels. */
   room: number;
   area: Area | undefined;
   onSelect: (area: Area | undefined) => void;
 }
 
-export function GridView({ grid, type, room, area, onSelect }: GridProps) {
+export function GridView({ grid, type, zone, room, area, onSelect }: GridProps) {
   const scroller = useRef<HTMLDivElement>(null);
   const [width, height] = [grid.columns.values.length, grid.rows.values.length];
   const isTime = splitTime(type, '') !== undefined;
@@ -155,7 +156,7 @@ export function GridView({ grid, type, room, area, onSelect }: GridProps) {
   const { left, right, top, bottom } = area ? boundsOf(area) : NO_AREA;
   const isDrawn =
     cursor.column >= first && cursor.column <= last && shownRows.some(({ index }) => index === cursor.row);
-  const timeAt = (column: number) => splitTime(type, grid.columns.values[column] ?? '');
+  const timeAt = (column: number) => splitTime(type, grid.columns.values[column] ?? '', zone);
   const startsGroup = (column: number) =>
     column === leftmost
       ? timeAt(column)?.group === timeAt(Math.min(column + 3, width - 1))?.group

@@ -39,7 +39,7 @@ function useArea({ columns, rows }: Grid): [Area | undefined, (area: Area | unde
 }
 
 function Board({ grid, pinned }: { grid: Grid; pinned: Params }) {
-  const { name, params } = useOutline();
+  const { name, params, timezone } = useOutline();
   const [area, select] = useArea(grid);
   const [ref, room] = useWidth();
   const { columns, rows } = grid;
@@ -56,6 +56,7 @@ function Board({ grid, pinned }: { grid: Grid; pinned: Params }) {
                 key={JSON.stringify([columns.param, rows.param, columns.values.length, grid.window?.later])}
                 grid={grid}
                 type={params.find((spec) => spec.name === columns.param)?.type}
+                zone={timezone}
                 room={room}
                 area={area}
                 onSelect={select}

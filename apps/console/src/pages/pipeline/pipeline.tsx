@@ -3,7 +3,7 @@ import { Link, NavLink, Outlet, useOutletContext, useParams } from 'react-router
 import { ActionButton } from '../../actions/buttons';
 import { PACE, useApi } from '../../data';
 import { pipelinePath, searchOf } from '../../paths';
-import { count, plain, someOf } from '../../text';
+import { count, plain, someOf, wallClock } from '../../text';
 import { Loaded } from '../../ui/feedback';
 import { PageHeading } from '../../ui/layout';
 import { State } from '../../ui/marks';
@@ -14,6 +14,7 @@ const TABS = {
   quality: 'Quality',
   definition: 'Definition',
   backfill: 'Backfill',
+  history: 'History',
 };
 
 export const useOutline = (): Outline => useOutletContext<Outline>();
@@ -53,7 +54,9 @@ export function PipelinePage() {
       >
         {summary && outline.data && (
           <>
-            <ActionButton action={{ kind: summary.paused ? 'resume' : 'pause', pipeline: name }} />
+            {(summary.paused || !outline.data.external) && (
+              <ActionButton action={{ kind: summary.paused ? 'resume' : 'pause', pipeline: name }} />
+            )}
             <ActionButton primary action={{ kind: outline.data.external ? 'mark' : 'run', pipeline: name }} />
           </>
         )}
@@ -62,6 +65,12 @@ export function PipelinePage() {
         {(data) => (
           <>
             {data.description && <p className="muted">{plain(data.description)}</p>}
+            {data.nextTicks.length > 0 && (
+              <p className="muted">
+                {summary?.paused ? 'Unless it is resumed, it will miss' : 'Its next ticks are'}{' '}
+                {data.nextTicks.map((at) => wallClock(at, data.timezone)).join(', ')} ({data.timezone})
+              </p>
+            )}
             <nav className="tabs" aria-label="Views of the pipeline">
               {Object.entries(TABS).map(([tab, label]) => (
                 <NavLink key={tab} end to={pipelinePath(name, tab)}>

@@ -15,7 +15,7 @@ const MAX_CHARTS = 40;
 export default function QualityTab() {
   const { name, params, timeParam } = useOutline();
   const address = useAddress();
-  const search = address.get('rule');
+  const search = address.wanted('rule');
   const runCount = address.choice('runs', RUN_COUNTS, 100);
   const query = {
     where: JSON.stringify(paramsIn(address.search)),
@@ -32,7 +32,7 @@ export default function QualityTab() {
       <Loaded query={history} what="the rules' history">
         {({ runs, rules }) => {
           const found = rules.filter((rule) =>
-            `${rule.name} ${rule.job} ${rule.table}`.toLowerCase().includes(search?.toLowerCase() ?? ''),
+            `${rule.name} ${rule.job} ${rule.table}`.toLowerCase().includes(search),
           );
           if (found.length === 0)
             return (

@@ -1,4 +1,5 @@
 import type { QualityHistory, RuleHistory } from '@flintwheel/api';
+import { formatDuration } from '@flintwheel/duration';
 import { AxisBottom, AxisLeft } from '@visx/axis';
 import { scaleLinear, scaleUtc } from '@visx/scale';
 import { LinePath } from '@visx/shape';
@@ -10,7 +11,9 @@ import { useWidth } from '../../ui/hooks';
 import { lookOf, State, Values } from '../../ui/marks';
 
 const HEIGHT = 150;
-const [LEFT, RIGHT, TOP, BOTTOM] = [52, 20, 12, 24];
+/** On the right, there is room for half a date. */
+const [LEAST_LEFT, RIGHT, TOP, BOTTOM] = [40, 38, 12, 24];
+const DIGIT_WIDTH = 6.6;
 const DAY_MS = 86_400_000;
 
 /** Centred on the origin. */
@@ -21,10 +24,28 @@ const SHAPES: Partial<Record<string, string>> = {
 };
 const CROSS = 'M-4-4L4 4M-4 4L4-4';
 
-const compact = new Intl.NumberFormat('en-US', { notation: 'compact', maximumSignificantDigits: 4 });
-
 /** Midnight by its date, and any other time by its clock. */
-const formatTick = (ms: number) => formatInstant(ms).slice(...(ms % DAY_MS === 0 ? [0, 10] : [11, 16]));
+const formatTick = (ms: number) =>
+  ms % DAY_MS === 0 ? formatInstant(ms).slice(0, 10) : `${formatInstant(ms).slice(11, 16)}Z`;
+
+const AGE_STEPS = [1, 10, 60, 600, 3600, 6 * 3600, 86_400];
+
+/** Round amounts within the scale, each with a label that tells it from the next. */
+function levelsOf(unit: RuleHistory['unit'], y: ReturnType<typeof scaleLinear<number>>, low: number) {
+  const [from = 0, to = 0] = y.domain();
+  const isAge = unit === 'seconds old';
+  const step = isAge ? (AGE_STEPS.findLast((seconds) => seconds <= (to - from) / 3) ?? 1) : 1;
+  const isWhole = isAge || unit === 'rows' || unit === 'failing rows' || unit === 'problems';
+  const amounts = scaleLinear({ domain: [from / step, to / step] })
+    .ticks(4)
+    .filter((tick) => (tick >= 0 || low < 0) && (!isWhole || Number.isInteger(tick)))
+    .map((tick) => tick * step);
+  const label = (amount: number) =>
+    isAge && amount !== 0
+      ? `${amount < 0 ? '-' : ''}${formatDuration(Math.abs(amount) * 1000)}`
+      : amount.toLocaleString('en-US', { maximumSignificantDigits: 15 });
+  return new Map(amounts.map((amount) => [amount, label(amount)]));
+}
 
 interface ChartProps {
   rule: RuleHistory;
@@ -50,7 +71,7 @@ function placePoints({ rule, runs, timeParam }: ChartProps) {
   return points.sort((a, b) => a.ms - b.ms);
 }
 
-function scalesOf(points: Point[], width: number) {
+function scalesOf(points: Point[], unit: RuleHistory['unit'], width: number) {
   const amounts = points.flatMap(({ value, min, max }) =>
     [value, min, max].flatMap((amount) => amount ?? []),
   );
@@ -60,37 +81,32 @@ function scalesOf(points: Point[], width: number) {
   const margin = (top - low) * 0.12 || Math.abs(top) * 0.1;
   const [firstMs = 0, lastMs = 0] = [points[0]?.ms, points.at(-1)?.ms];
   const marginMs = (lastMs - firstMs) * 0.02 || DAY_MS / 2;
-  return {
-    low,
-    x: scaleUtc<number>({ domain: [firstMs - marginMs, lastMs + marginMs], range: [LEFT, width - RIGHT] }),
-    y: scaleLinear<number>({ domain: [low - margin, top + margin], range: [HEIGHT - BOTTOM, TOP] }),
-  };
-}
-
-function describeBounds({ min, max }: Point): string {
-  const parts = [
-    min !== null && `at least ${compact.format(min)}`,
-    max !== null && `at most ${compact.format(max)}`,
-  ];
-  return parts.filter(Boolean).join(' and ');
+  const y = scaleLinear<number>({ domain: [low - margin, top + margin], range: [HEIGHT - BOTTOM, TOP] });
+  const levels = levelsOf(unit, y, low);
+  const left = Math.max(LEAST_LEFT, ...[...levels.values()].map(({ length }) => 16 + length * DIGIT_WIDTH));
+  const x = scaleUtc<number>({
+    domain: [firstMs - marginMs, lastMs + marginMs],
+    range: [left, width - RIGHT],
+  });
+  return { x, y, levels, left };
 }
 
 export function RuleChart(props: ChartProps) {
-  const { job, table, name, unit } = props.rule;
+  const { job, table, name, unit, bounds } = props.rule;
   const [ref, width] = useWidth();
   const [chosenRun, setChosenRun] = useState<string>();
   const points = placePoints(props);
-  const last = points.at(-1);
+  const standing = points.filter(({ superseded }) => !superseded);
+  const last = standing.at(-1) ?? points.at(-1);
   if (!last) return null;
   const chosen =
     points.find(({ run }) => run.id === chosenRun) ??
-    points.findLast(({ outcome }) => outcome !== 'pass') ??
+    standing.findLast(({ outcome }) => outcome !== 'pass') ??
     last;
-  const { x, y, low } = scalesOf(points, width);
+  const { x, y, levels, left: axisAt } = scalesOf(points, unit, width);
   const heightOf = ({ value }: Point) => (value === null ? HEIGHT - BOTTOM : y(value));
   const isDaily = points.every(({ ms }) => ms % DAY_MS === 0);
   const ticks = x.ticks(Math.floor(width / 120)).filter((tick) => !isDaily || +tick % DAY_MS === 0);
-  const isWhole = unit === 'rows' || unit === 'failing rows' || unit === 'problems';
 
   /** In steps, as a new version may move a bound. What lies beyond it is shaded. */
   function bound(side: 'min' | 'max') {
@@ -98,21 +114,21 @@ export function RuleChart(props: ChartProps) {
       point[side] === null ? [] : { at: x(point.ms), level: y(point[side]) },
     );
     if (!steps[0]) return null;
-    const line = `M${LEFT} ${steps[0].level}${steps.map(({ at, level }) => `H${at}V${level}`).join('')}H${width - RIGHT}`;
+    const line = `M${axisAt} ${steps[0].level}${steps.map(({ at, level }) => `H${at}V${level}`).join('')}H${width - RIGHT}`;
     return (
       <g className={`bound ${side}`}>
-        <path className="beyond" d={`${line}V${side === 'max' ? TOP : HEIGHT - BOTTOM}H${LEFT}z`} />
+        <path className="beyond" d={`${line}V${side === 'max' ? TOP : HEIGHT - BOTTOM}H${axisAt}z`} />
         <path d={line} />
       </g>
     );
   }
 
-  function onPointerMove({ currentTarget, clientX, clientY }: PointerEvent) {
+  function onPointer({ currentTarget, clientX, clientY, type }: PointerEvent) {
     const { left, top } = currentTarget.getBoundingClientRect();
     const distanceOf = (point: Point) =>
       Math.hypot(x(point.ms) - clientX + left, heightOf(point) - clientY + top);
     const nearest = points.reduce((best, point) => (distanceOf(point) < distanceOf(best) ? point : best));
-    if (distanceOf(nearest) < 12) setChosenRun(nearest.run.id);
+    if (type === 'pointerdown' || distanceOf(nearest) < 12) setChosenRun(nearest.run.id);
   }
 
   function onKeyDown(event: KeyboardEvent) {
@@ -121,14 +137,18 @@ export function RuleChart(props: ChartProps) {
     if (next) setChosenRun(next.run.id);
   }
 
-  const missed = points.filter(({ outcome }) => outcome !== 'pass').length;
+  const missed = standing.filter(({ outcome }) => outcome !== 'pass').length;
   return (
     <figure className="card chart">
       <div className="card-heading">
         <h2>
           {plain(name)} <span className="muted">{plain(`${job} · ${table}`)}</span>
         </h2>
-        <span className="muted">{[unit, describeBounds(last)].filter(Boolean).join(', ')}</span>
+        <span className="muted">
+          {plain(
+            `${unit === 'seconds old' ? 'age' : unit}; ${bounds === null ? 'no longer a rule' : `now ${bounds}`}`,
+          )}
+        </span>
       </div>
       <div ref={ref}>
         <svg
@@ -136,8 +156,9 @@ export function RuleChart(props: ChartProps) {
           height={HEIGHT}
           role="img"
           tabIndex={0}
-          aria-label={`${name}: ${missed} of ${count(points.length, 'result')} did not pass. Left and right go through them.`}
-          onPointerMove={onPointerMove}
+          aria-label={`${name}: ${missed} of ${count(standing.length, 'result')} did not pass. Left and right go through them.`}
+          onPointerMove={onPointer}
+          onPointerDown={onPointer}
           onKeyDown={onKeyDown}
         >
           {width > 0 && (
@@ -146,13 +167,11 @@ export function RuleChart(props: ChartProps) {
               {bound('max')}
               <AxisLeft
                 scale={y}
-                left={LEFT}
+                left={axisAt}
                 hideAxisLine
                 hideTicks
-                tickValues={y
-                  .ticks(4)
-                  .filter((tick) => (tick >= 0 || low < 0) && (!isWhole || Number.isInteger(tick)))}
-                tickFormat={(tick) => compact.format(Number(tick))}
+                tickValues={[...levels.keys()]}
+                tickFormat={(tick) => levels.get(Number(tick))}
               />
               <AxisBottom
                 scale={x}
@@ -165,7 +184,7 @@ export function RuleChart(props: ChartProps) {
                 <LinePath
                   key={series}
                   className="series"
-                  data={points.filter((point) => point.series === series && point.value !== null)}
+                  data={standing.filter((point) => point.series === series && point.value !== null)}
                   x={({ ms }) => x(ms)}
                   y={heightOf}
                 />
@@ -173,7 +192,7 @@ export function RuleChart(props: ChartProps) {
               {points.map((point) => (
                 <path
                   key={point.run.id}
-                  className={`point ${lookOf(point.outcome)}`}
+                  className={`point ${lookOf(point.outcome)}${point.superseded ? ' superseded' : ''}`}
                   d={SHAPES[point.outcome] ?? CROSS}
                   transform={`translate(${x(point.ms)} ${heightOf(point)})`}
                 />
@@ -184,13 +203,17 @@ export function RuleChart(props: ChartProps) {
         </svg>
       </div>
       <figcaption className="card-foot">
-        <State state={chosen.outcome} />
+        <State state={chosen.waived ? 'waived' : chosen.outcome} />
         <Link to={runPath(chosen.run.id, job)}>
           {Object.keys(chosen.run.params).length > 0 ? <Values params={chosen.run.params} /> : 'The run'}
         </Link>
-        <span className="reason" title={sentence(chosen.message)} aria-live={chosenRun ? 'polite' : 'off'}>
-          {sentence(chosen.message)}
-        </span>
+        <p aria-live={chosenRun ? 'polite' : 'off'}>
+          {sentence(chosen.message)}.{' '}
+          <span className="muted">
+            {chosen.bounds !== bounds && plain(`It was judged by: ${chosen.bounds}. `)}
+            {chosen.superseded && 'The partition has run again since.'}
+          </span>
+        </p>
       </figcaption>
     </figure>
   );

@@ -1,17 +1,24 @@
 /** What stands beside the grid: all about one partition, or what can be done with many. */
-import { explainPartition, getRunContext, type Grid, listPartitions } from '@flintwheel/api';
+import { type CellState, explainPartition, getRunContext, type Grid, listPartitions } from '@flintwheel/api';
 import { Link } from 'react-router';
 import { ActionButton, FixButtons } from '../../actions/buttons';
 import { useApi } from '../../data';
 import { paramSearch, pipelinePath, runPath } from '../../paths';
 import { formatNumber, type Params, plain, sentence } from '../../text';
-import { Loaded } from '../../ui/feedback';
+import { Loaded, Warnings } from '../../ui/feedback';
 import { useAddress } from '../../ui/hooks';
 import { State, Values } from '../../ui/marks';
 import { type Area, boundsOf, describeState, stateAt, tally } from './cells';
 import { useOutline } from './pipeline';
 
 const MAX_JOBS = 5;
+const DATA = {
+  good: 'is good',
+  stale: 'is stale',
+  changing: 'is being made, and is not to be read yet',
+  failed: 'is not to be trusted',
+  missing: 'is missing',
+};
 
 export const Tally = ({ grid, area }: { grid: Grid; area?: Area }) => (
   <ul className="tally">
@@ -28,10 +35,16 @@ export const Tally = ({ grid, area }: { grid: Grid; area?: Area }) => (
 
 function RunButtons({ id, state, isStale }: { id: string; state: string; isStale: boolean }) {
   const { name, external } = useOutline();
-  const fix = useApi(getRunContext, { params: { id } }).data?.cause.fix ?? null;
+  const { cause, failure } = useApi(getRunContext, { params: { id } }).data ?? {};
+  const fix = cause?.fix ?? null;
   return (
     <>
-      <FixButtons primary fix={isStale ? { kind: 'repair', pipeline: name } : fix} runId={id} />
+      <FixButtons
+        primary
+        fix={isStale ? { kind: 'repair', pipeline: name } : fix}
+        runId={id}
+        mayDismiss={failure === 'open'}
+      />
       {state === 'succeeded' && !external && <ActionButton action={{ kind: 'rerun', runId: id }} />}
       {(state === 'waiting' || state === 'running') && (
         <ActionButton action={{ kind: 'cancel', runId: id }} />
@@ -40,18 +53,17 @@ function RunButtons({ id, state, isStale }: { id: string; state: string; isStale
   );
 }
 
-function OnePartition({ params, isStale }: { params: Params; isStale: boolean }) {
+function OnePartition({ params, cell }: { params: Params; cell: CellState }) {
+  const isStale = cell === 'stale';
   const { name: pipeline, external } = useOutline();
   const why = useApi(explainPartition, { body: { pipeline, params } });
   return (
     <Loaded query={why} what="the partition">
-      {({ id, state, reason, jobs }) => (
+      {({ id, state, data, reason, warnings, jobs }) => (
         <>
-          {!id && state === 'waiting' ? (
-            <State state="none" label="no run" />
-          ) : (
-            <State state={isStale ? 'stale' : state} />
-          )}
+          <State state={cell} label={describeState(cell)} />
+          <p className="muted">Its data {DATA[data]}.</p>
+          <Warnings texts={warnings} />
           {isStale ? (
             <p>An input that it read has been replaced since.</p>
           ) : (
@@ -133,7 +145,7 @@ export function Selection({ grid, area, pinned }: { grid: Grid; area: Area; pinn
           <Values params={params} />
         </h3>
         {specs.every((spec) => Object.hasOwn(params, spec.name)) ? (
-          <OnePartition params={params} isStale={stateAt(grid, area[0]) === 'stale'} />
+          <OnePartition params={params} cell={stateAt(grid, area[0])} />
         ) : (
           <Folded where={params} grid={grid} />
         )}

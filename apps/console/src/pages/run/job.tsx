@@ -2,13 +2,14 @@ import type { AttemptView, JobView, RunView } from '@flintwheel/api';
 import type { RuleResult } from '@flintwheel/checks/result';
 import { Link } from 'react-router';
 import { ActionButton, FixButtons } from '../../actions/buttons';
-import { pipelinePath } from '../../paths';
+import { pipelinePath, runPath } from '../../paths';
 import { formatInstant, plain, sentence, webAddress } from '../../text';
 import { Select } from '../../ui/controls';
 import { Empty } from '../../ui/feedback';
 import { useAddress } from '../../ui/hooks';
 import { Card, type Column, Facts, Table } from '../../ui/layout';
 import { State, stateOfJob, Took } from '../../ui/marks';
+import { Launch } from './launch';
 import { Log } from './log';
 
 function Samples({ name, samples, samplesError }: RuleResult) {
@@ -28,6 +29,17 @@ function Samples({ name, samples, samplesError }: RuleResult) {
     </div>
   );
 }
+
+const Bounds = ({ bounds }: RuleResult) =>
+  bounds && (
+    <span className="muted">
+      (
+      {Object.entries(bounds)
+        .map(([side, amount]) => plain(`${side} ${amount}`))
+        .join(', ')}
+      )
+    </span>
+  );
 
 /** What closes the gate comes first. */
 function Checks({ pipeline, rules }: { pipeline: string; rules: RuleResult[] }) {
@@ -56,7 +68,7 @@ function Checks({ pipeline, rules }: { pipeline: string; rules: RuleResult[] }) 
           'Result',
           ([, rule]) => (
             <>
-              {sentence(rule.message)} <Samples {...rule} />
+              {sentence(rule.message)} <Bounds {...rule} /> <Samples {...rule} />
             </>
           ),
           'wide',
@@ -111,6 +123,7 @@ function Attempt({ runId, job, attempt }: { runId: string; job: string; attempt:
           ],
         ]}
       />
+      <Launch runId={runId} job={job} attempt={number} />
       {error && <Traceback key={error} text={error} />}
       {batchName ? (
         <Log key={attempt.id} runId={runId} job={job} attempt={attempt} />
@@ -123,10 +136,16 @@ function Attempt({ runId, job, attempt }: { runId: string; job: string; attempt:
   );
 }
 
-export function JobPanel({ run, job, isStopping }: { run: RunView; job: JobView; isStopping: boolean }) {
+interface PanelProps {
+  run: RunView;
+  job: JobView;
+  attempt: AttemptView | undefined;
+  isStopping: boolean;
+}
+
+export function JobPanel({ run, job, attempt, isStopping }: PanelProps) {
   const address = useAddress();
-  const { name, attempts, checks, output, waiver } = job;
-  const attempt = attempts.find(({ number }) => String(number) === address.get('attempt')) ?? attempts.at(-1);
+  const { name, attempts, checks, output, waiver, keptFrom } = job;
   const isLatest = attempt === attempts.at(-1);
   const state = stateOfJob(job);
   const target = { runId: run.id, job: name };
@@ -160,7 +179,12 @@ export function JobPanel({ run, job, isStopping }: { run: RunView; job: JobView;
         </>
       }
     >
-      {reason && !(isOnlyBlocker && isLatest) && (
+      {keptFrom && (
+        <p className="card-foot">
+          Its success was kept from <Link to={runPath(keptFrom, name)}>an earlier run</Link>.
+        </p>
+      )}
+      {reason && !keptFrom && !(isOnlyBlocker && isLatest) && (
         <p className="card-foot">{sentence(`${isLatest ? 'it' : 'this attempt'} ${reason}`)}</p>
       )}
       {waiver && !(attempt && isLatest) && <p className="card-foot">Waived: {plain(waiver)}</p>}

@@ -14,7 +14,7 @@ const SETTLING_MS = 30_000;
 
 function Searchable({ log }: { log: string }) {
   const address = useAddress();
-  const search = address.get('find');
+  const search = address.get('find')?.trim() || undefined;
   const onlyMatches = address.search.has('only') && search !== undefined;
   const all = useMemo(
     () =>
@@ -43,7 +43,7 @@ function Searchable({ log }: { log: string }) {
       <div className="card-foot tools">
         <SearchBox
           label="Search the log"
-          value={search}
+          value={address.get('find')}
           onChange={(find) => address.set({ find, line: null })}
           onEnter={(backwards) => step(backwards ? -1 : 1)}
         />
@@ -86,7 +86,7 @@ export function Log({
   job: string;
   attempt: AttemptView;
 }) {
-  const pace = () => (endedAt && Date.now() - Date.parse(endedAt) > SETTLING_MS ? PACE.once : PACE.steady);
+  const pace = () => (endedAt && Date.now() - Date.parse(endedAt) > SETTLING_MS ? PACE.once : PACE.quick);
   const query = useApi(getLog, { params: { id, job }, query: { attempt: number } }, { pace });
   return (
     <Loaded query={query} what="the log">

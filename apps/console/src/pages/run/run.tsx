@@ -1,29 +1,30 @@
 import { getRun, getRunContext, type JobView, type RunContext, type RunView } from '@flintwheel/api';
+import type { UseQueryResult } from '@tanstack/react-query';
 import { Link, useParams } from 'react-router';
 import { ActionButton, FixButtons } from '../../actions/buttons';
 import { PACE, useApi } from '../../data';
 import { pipelinePath, runPath } from '../../paths';
-import { count, describeParams, formatInstant, formatNumber, sentence } from '../../text';
+import { count, describeParams, formatInstant, formatNumber, plain, sentence } from '../../text';
 import { Empty, Loaded, Notice } from '../../ui/feedback';
 import type { Box } from '../../ui/graph';
+import { HISTORY_COLUMNS, keyOfAction } from '../../ui/history';
 import { useAddress } from '../../ui/hooks';
 import { Card, PageHeading, Table } from '../../ui/layout';
 import { LazyGraph } from '../../ui/lazy-graph';
-import { Ago, lookOf, Mark, Partition, State, stateOfJob, Took, Values } from '../../ui/marks';
+import { Ago, lookOf, Mark, Partition, State, stateOfJob, stateOfRun, Took, Values } from '../../ui/marks';
 import { neighbourhood } from '../../ui/neighbours';
 import { JobPanel } from './job';
+import { useShown } from './shown';
 import { Timeline } from './timeline';
 
 const MAX_BOXES = 60;
 const MANY_JOBS = 500;
-/** Which job is shown until one is chosen. */
-const MOST_TELLING = ['unknown', 'gated', 'failed', 'running', 'checking', 'queued'];
-
-const mostTelling = (jobs: JobView[]) =>
-  MOST_TELLING.flatMap((state) => jobs.find((job) => stateOfJob(job) === state) ?? [])[0] ?? jobs[0];
+const FEW_BOXES = 8;
+const MAX_WAIVERS_TOLD = 5;
 
 function Heading({ run }: { run: RunView }) {
   const { id, pipeline, params, version, jobs } = run;
+  const starter = run.history.find(({ kind }) => kind === run.trigger || kind === 'run');
   const isLive = jobs.some(({ state }) => state === 'running' || state === 'unknown');
   return (
     <PageHeading
@@ -31,14 +32,15 @@ function Heading({ run }: { run: RunView }) {
       heading={
         <>
           <Link to={pipelinePath(pipeline)}>{pipeline}</Link> <Values params={params} />{' '}
-          <State state={run.state} />
+          <State state={stateOfRun(run)} />
         </>
       }
       about={
         <>
           <Link to={pipelinePath(pipeline, 'definition', { version })}>version {version}</Link>
           <span>
-            made {formatInstant(run.createdAt)} ({run.trigger})
+            made {formatInstant(run.createdAt)} ({run.trigger}
+            {starter && `, by ${plain(starter.caller)}`})
           </span>
           {run.startedAt && (
             <span>
@@ -49,7 +51,7 @@ function Heading({ run }: { run: RunView }) {
         </>
       }
     >
-      {!run.endedAt && <ActionButton action={{ kind: 'cancel', runId: id }} />}
+      {!run.endedAt && !run.cancelling && <ActionButton action={{ kind: 'cancel', runId: id }} />}
       {jobs.length > 0 && (
         <ActionButton
           action={{ kind: 'rerun', runId: id }}
@@ -61,9 +63,15 @@ function Heading({ run }: { run: RunView }) {
   );
 }
 
-function Cause({ run, context: { cause, history, waiters } }: { run: RunView; context: RunContext }) {
+function Cause({
+  run,
+  context: { cause, history, waiters, stands, failure },
+}: {
+  run: RunView;
+  context: RunContext;
+}) {
   const [latest] = history;
-  if (latest && latest.id !== run.id) {
+  if (latest && !stands) {
     return (
       <Notice tone={run.state} text={`${sentence(cause.reason)}. The partition has run again since.`}>
         <Link to={runPath(latest.id)}>Open the latest run ({latest.state})</Link>
@@ -77,7 +85,19 @@ function Cause({ run, context: { cause, history, waiters } }: { run: RunView; co
       </Notice>
     );
   }
-  if (run.state === 'succeeded') return null;
+  if (run.state === 'succeeded') {
+    const waived = run.jobs.filter(({ waiver }) => waiver !== null);
+    return waived.slice(0, MAX_WAIVERS_TOLD).map(({ name, waiver }) => {
+      const by = run.history.findLast(({ kind, job }) => kind === 'waive' && job === name)?.caller;
+      return (
+        <Notice
+          key={name}
+          tone="waived"
+          text={`The job ${name} failed its checks, and was let through${by ? ` by ${by}` : ''}: ${waiver}`}
+        />
+      );
+    });
+  }
   // Not a Notice, since backticks in a job's own error are no command of ours.
   return (
     <div className={`notice ${lookOf(run.state)}`} role="status">
@@ -85,18 +105,20 @@ function Cause({ run, context: { cause, history, waiters } }: { run: RunView; co
       <p>
         <strong>{sentence(cause.reason)}</strong>{' '}
         {waiters > 0 && <span className="muted">(holds up {count(waiters, 'other partition')})</span>}
+        {failure === 'dismissed' && <span className="muted"> The failure has been dismissed.</span>}
+        {latest && latest.id !== run.id && <span className="muted"> A later run was cancelled.</span>}
       </p>
       <div className="tools">
         {cause.fix && 'runId' in cause.fix && cause.fix.runId !== run.id && (
           <Link to={runPath(cause.fix.runId)}>Open the input</Link>
         )}
-        <FixButtons primary fix={cause.fix} runId={run.id} />
+        <FixButtons primary fix={cause.fix} runId={run.id} mayDismiss={failure === 'open'} />
       </div>
     </div>
   );
 }
 
-function JobGraph({ jobs, chosen }: { jobs: JobView[]; chosen: JobView }) {
+function JobGraph({ jobs, chosen }: { jobs: JobView[]; chosen: JobView | undefined }) {
   const address = useAddress();
   const all = jobs.map((job): Box => {
     const state = stateOfJob(job);
@@ -110,12 +132,13 @@ function JobGraph({ jobs, chosen }: { jobs: JobView[]; chosen: JobView }) {
       selected: job === chosen,
     };
   });
-  const boxes = all.length > MAX_BOXES ? neighbourhood(all, [chosen.name], MAX_BOXES / 2) : all;
+  const centre = (chosen ?? jobs[0])?.name ?? '';
+  const boxes = all.length > MAX_BOXES ? neighbourhood(all, [centre], MAX_BOXES / 2) : all;
   return (
     <Card
       title={
         boxes.length < all.length
-          ? `${boxes.length} of ${count(all.length, 'job')}, around ${chosen.name}`
+          ? `${boxes.length} of ${count(all.length, 'job')}, around the chosen one`
           : 'Jobs'
       }
     >
@@ -124,9 +147,20 @@ function JobGraph({ jobs, chosen }: { jobs: JobView[]; chosen: JobView }) {
   );
 }
 
-function Surroundings({ id, context: { inputs, inputCount, history } }: { id: string; context: RunContext }) {
+function Surroundings({
+  run: { id, history: actions },
+  context: { inputs, inputCount, history },
+}: {
+  run: RunView;
+  context: RunContext;
+}) {
   return (
     <div className="pair">
+      {actions.length > 0 && (
+        <Card title="History">
+          <Table label="History" rows={actions} keyOf={keyOfAction} columns={HISTORY_COLUMNS} />
+        </Card>
+      )}
       {inputCount > 0 && (
         <Card
           title="Inputs"
@@ -155,7 +189,7 @@ function Surroundings({ id, context: { inputs, inputCount, history } }: { id: st
                 (run) => (run.id === id ? 'this one' : <Link to={runPath(run.id)}>{run.id}</Link>),
                 'wide',
               ],
-              ['State', ({ state }) => <State state={state} />],
+              ['State', (run) => <State state={stateOfRun(run)} />],
               ['Made', ({ createdAt }) => <Ago at={createdAt} />],
             ]}
           />
@@ -165,9 +199,41 @@ function Surroundings({ id, context: { inputs, inputCount, history } }: { id: st
   );
 }
 
+function Run({ run, around }: { run: RunView; around: UseQueryResult<RunContext> }) {
+  const { job, attempt, lack } = useShown(run);
+  const context = around.data;
+  return (
+    <>
+      {context && <Cause run={run} context={context} />}
+      {run.jobs.length > 0 ? (
+        <div className={run.jobs.length > FEW_BOXES ? 'pair even many' : 'pair even'}>
+          <JobGraph jobs={run.jobs} chosen={job} />
+          <Loaded query={around} what="the timeline">
+            {({ timeline }) => <Timeline timeline={timeline} jobs={run.jobs} chosen={job?.name} />}
+          </Loaded>
+        </div>
+      ) : (
+        <Empty
+          title="No job ran"
+          text="This partition was produced elsewhere, and marked. Its readers can go on."
+        />
+      )}
+      {lack && <Notice tone="blocked" text={`${lack} Choose one above.`} />}
+      {job && !lack && (
+        <JobPanel
+          run={run}
+          job={job}
+          attempt={attempt}
+          isStopping={context?.stopping.includes(job.name) ?? false}
+        />
+      )}
+      {context && <Surroundings run={run} context={context} />}
+    </>
+  );
+}
+
 export function RunPage() {
   const { id = '' } = useParams();
-  const address = useAddress();
   const paceOf = (run: RunView | undefined) =>
     run?.endedAt || (run?.jobs.length ?? 0) > MANY_JOBS ? PACE.slow : PACE.quick;
   const query = useApi(getRun, { params: { id } }, { pace: paceOf });
@@ -180,37 +246,12 @@ export function RunPage() {
         query.data?.endedAt && context?.timeline.to !== query.data.endedAt ? PACE.quick : paceOf(query.data),
     },
   );
-  const context = around.data;
 
   return (
     <>
       {query.data ? <Heading run={query.data} /> : <PageHeading title="Run" />}
       <Loaded query={query} what="the run">
-        {(run) => {
-          const job = run.jobs.find(({ name }) => name === address.get('job')) ?? mostTelling(run.jobs);
-          return (
-            <>
-              {context && <Cause run={run} context={context} />}
-              {job ? (
-                <>
-                  <div className="pair even">
-                    <JobGraph jobs={run.jobs} chosen={job} />
-                    <Loaded query={around} what="the timeline">
-                      {({ timeline }) => <Timeline timeline={timeline} jobs={run.jobs} chosen={job.name} />}
-                    </Loaded>
-                  </div>
-                  <JobPanel run={run} job={job} isStopping={context?.stopping.includes(job.name) ?? false} />
-                </>
-              ) : (
-                <Empty
-                  title="No job ran"
-                  text="This partition was produced elsewhere, and marked. Its readers can go on."
-                />
-              )}
-              {context && <Surroundings id={run.id} context={context} />}
-            </>
-          );
-        }}
+        {(run) => <Run run={run} around={around} />}
       </Loaded>
     </>
   );

@@ -1,5 +1,6 @@
 import { type JobView, PHASES, type RunContext, type Span } from '@flintwheel/api';
-import { formatDuration } from '@flintwheel/duration';
+import { formatElapsed } from '@flintwheel/duration';
+import { useEffect, useRef } from 'react';
 import { Link } from 'react-router';
 import { count, formatInstant } from '../../text';
 import { Check, SearchBox } from '../../ui/controls';
@@ -34,7 +35,7 @@ function workingPart({ from, to, jobs }: RunContext['timeline']): Pick<Span, 'fr
 interface TimelineProps {
   timeline: RunContext['timeline'];
   jobs: JobView[];
-  chosen: string;
+  chosen: string | undefined;
 }
 
 export function Timeline({ timeline, jobs, chosen }: TimelineProps) {
@@ -45,7 +46,20 @@ export function Timeline({ timeline, jobs, chosen }: TimelineProps) {
   const percentAt = (instant: string) =>
     Math.min(100, Math.max(0, (100 * lengthOf({ from: shown.from, to: instant })) / (lengthOf(shown) || 1)));
   const stateOf = new Map(jobs.map((job) => [job.name, stateOfJob(job)]));
-  const found = timeline.jobs.filter(({ name }) => name.includes(address.get('jobs') ?? ''));
+  const found = timeline.jobs.filter(({ name }) => name.toLowerCase().includes(address.wanted('jobs')));
+  const chosenAt = found.findIndex(({ name }) => name === chosen);
+  const first = chosenAt < MAX_ROWS ? 0 : Math.min(found.length - MAX_ROWS, chosenAt - MAX_ROWS / 2);
+  const list = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    // Not scrollIntoView, which would move the page too.
+    const [box, row] = [list.current, list.current?.querySelector<HTMLElement>('[aria-current]')];
+    if (
+      box &&
+      row &&
+      (row.offsetTop < box.scrollTop || row.offsetTop + row.offsetHeight > box.scrollTop + box.clientHeight)
+    )
+      box.scrollTop = row.offsetTop - box.clientHeight / 2;
+  }, [chosen, first]);
   const own = timeline.jobs.find(({ name }) => name === chosen)?.spans ?? [];
 
   return (
@@ -56,13 +70,13 @@ export function Timeline({ timeline, jobs, chosen }: TimelineProps) {
           {jobs.length > SEARCHABLE_ROWS && <SearchBox label="Job" {...address.text('jobs')} />}
           {mayCut && <Check label="Whole run" {...address.flag('whole')} />}
           <span className="muted">
-            {formatDuration(lengthOf(shown))} from {formatInstant(shown.from).slice(11)}
+            {formatElapsed(lengthOf(shown))} from {formatInstant(shown.from).slice(11)}
           </span>
         </>
       }
     >
-      <div className="timeline">
-        {found.slice(0, MAX_ROWS).map(({ name, spans }) => (
+      <div ref={list} className="timeline">
+        {found.slice(first, first + MAX_ROWS).map(({ name, spans }) => (
           <Link
             key={name}
             replace
@@ -70,11 +84,13 @@ export function Timeline({ timeline, jobs, chosen }: TimelineProps) {
             aria-current={name === chosen || undefined}
           >
             <Mark state={stateOf.get(name) ?? ''} />
-            <span className="clipped">{name}</span>
+            <span className="clipped" title={name}>
+              {name}
+            </span>
             <span className="track">
               {spans.map((span) => {
                 const [left, right] = [percentAt(span.from), percentAt(span.to)];
-                const title = `${nameOf(span.phase)} for ${formatDuration(lengthOf(span))}, from ${formatInstant(span.from)} (attempt ${span.attempt})`;
+                const title = `${nameOf(span.phase)} for ${formatElapsed(lengthOf(span))}, from ${formatInstant(span.from)} (attempt ${span.attempt})`;
                 return (
                   right > left && (
                     <span
@@ -88,7 +104,7 @@ export function Timeline({ timeline, jobs, chosen }: TimelineProps) {
               })}
             </span>
             <span className="muted">
-              {spans.some(isWork) && formatDuration(totalOf(spans, 'spark') + totalOf(spans, 'checking'))}
+              {spans.some(isWork) && formatElapsed(totalOf(spans, 'spark') + totalOf(spans, 'checking'))}
             </span>
           </Link>
         ))}
@@ -96,11 +112,11 @@ export function Timeline({ timeline, jobs, chosen }: TimelineProps) {
           <p className="muted">{count(found.length - MAX_ROWS, 'more job')}. Search for one.</p>
         )}
       </div>
-      <ul className="card-foot legend" aria-label={`Where the time of ${chosen} went`}>
+      <ul className="card-foot legend" aria-label={`Where the time of ${chosen ?? 'a job'} went`}>
         {PHASES.map((phase) => (
           <li key={phase}>
             <span className={`phase ${phase}`} /> {nameOf(phase)}{' '}
-            {totalOf(own, phase) > 0 && <strong>{formatDuration(totalOf(own, phase))}</strong>}
+            {totalOf(own, phase) > 0 && <strong>{formatElapsed(totalOf(own, phase))}</strong>}
           </li>
         ))}
       </ul>

@@ -29,8 +29,9 @@ export const rangeOf = (definition: Definition, { from, to, filter, newestFirst 
 export interface Planned {
   index: number;
   params: Params;
-  /** Its latest run succeeded. */
+  /** It has succeeded. */
   done: boolean;
+  active: boolean;
 }
 
 /** Up to `count` partitions of the range, from `start` on. */
@@ -43,11 +44,13 @@ export async function sliceOf(
 ): Promise<Planned[]> {
   const slice: Params[] = [];
   for (const params of range.from(start)) if (slice.push(params) >= count) break;
-  const where = { pipeline, key: { in: slice.map(partitionKey) }, intact: true };
-  const done = new Set((await db.partition.findMany({ where, select: { key: true } })).map(({ key }) => key));
-  return slice.map((params, offset) => ({
-    index: start + offset,
-    params,
-    done: done.has(partitionKey(params)),
-  }));
+  const known = await db.partition.findMany({
+    where: { pipeline, key: { in: slice.map(partitionKey) } },
+    select: { key: true, intact: true, active: true },
+  });
+  const partitionOf = new Map(known.map((partition) => [partition.key, partition]));
+  return slice.map((params, offset) => {
+    const { intact = false, active = false } = partitionOf.get(partitionKey(params)) ?? {};
+    return { index: start + offset, params, done: intact, active };
+  });
 }

@@ -10,9 +10,13 @@ export async function countRuns(db: Queryable, backfillId: string): Promise<Coun
   return Object.fromEntries(RUN_STATES.map((state) => [state, countOf.get(state) ?? 0])) as Counts;
 }
 
-function stateOf({ endedAt, cancelled, problem }: Backfill, runs: Counts): BackfillView['state'] {
+function stateOf(
+  { endedAt, cancelled, problem, position, total }: Backfill,
+  runs: Counts,
+): BackfillView['state'] {
   if (!endedAt) return 'running';
-  if (cancelled) return 'cancelled';
+  // A cancel that came after its last run had ended has changed nothing.
+  if (cancelled && (position < total || runs.cancelled > 0)) return 'cancelled';
   return problem === null && runs.failed + runs.cancelled === 0 ? 'succeeded' : 'failed';
 }
 
@@ -45,6 +49,10 @@ export async function viewBackfill(
     order: backfill.newestFirst ? 'newest' : 'oldest',
     onlyMissing,
     state: stateOf(backfill, runs),
+    cancelling:
+      backfill.cancelled &&
+      !endedAt &&
+      (reached < backfill.total || runs.waiting + runs.running + runs.blocked > 0),
     total: Number(backfill.total),
     pending: Number(backfill.total) - reached,
     passedOver: reached - made,

@@ -19,7 +19,7 @@ export class Plan {
 
   constructor(private readonly scheduler: Scheduler) {}
 
-  note({ pipeline, key }: Chosen, runs: boolean): void {
+  note({ pipeline, key }: Pick<Chosen, 'pipeline' | 'key'>, runs: boolean): void {
     this.runs.set(`${pipeline} ${key}`, runs);
   }
 

@@ -3,15 +3,18 @@
  * holds each run until those that it reads have passed their checks: the order needs no more than that.
  */
 import type { RepairResult, StalePartition } from '@flintwheel/api';
-import type { Requested } from '@flintwheel/engine';
+import type { Run } from '@flintwheel/database';
+import type { Author, PartitionKey, Requested } from '@flintwheel/engine';
 import { Refusal } from '@flintwheel/service';
 import type { Scheduler } from '../../scheduler';
+import { planOf, type Premises, refuseIfChanged } from '../plans';
 import { submitInOrder } from '../run-requests';
 import { Plan } from './plan';
-import { type Chosen, inDependencyOrder, readersOf, stalePartitions } from './selection';
+import { type Chosen, inDependencyOrder, readersOf, type Scope, stalePartitions } from './selection';
 
 const MAX_REPAIRED = 10_000;
 const MAX_CAUSES = 3;
+const MAX_PLANNED_READERS = 100;
 
 type Outcome = Pick<RepairResult['items'][number], 'runId' | 'problem'>;
 
@@ -24,12 +27,22 @@ function outcomeOf(result: Requested | Refusal): Outcome {
   return { runId: result.runId, problem: null };
 }
 
+interface Ordering {
+  onlyIf: 'stale' | 'unstarted';
+  /** A partition that runs again before all of them. */
+  after?: PartitionKey;
+  /** Without one, it is a dry run. */
+  author?: Author;
+}
+
 async function runInOrder(
   scheduler: Scheduler,
   chosen: Chosen[],
-  { onlyIf, dryRun = false }: { onlyIf: 'stale' | 'unstarted'; dryRun?: boolean },
+  { onlyIf, after, author }: Ordering,
 ): Promise<(Chosen & Outcome)[]> {
   const plan = new Plan(scheduler);
+  if (after) plan.note(after, true);
+  const dryRun = !author;
   const items = chosen.map((partition): Chosen & Outcome => ({ ...partition, runId: null, problem: null }));
   for (const name of new Set(items.map(({ pipeline }) => pipeline))) {
     const own = items.filter(({ pipeline }) => pipeline === name);
@@ -37,19 +50,19 @@ async function runInOrder(
       item.problem = await plan.problemOf(item);
       plan.note(item, item.problem === null);
     }
-    if (dryRun) continue;
     const planned = own.filter(({ problem }) => problem === null);
-    const wanted = planned.map(({ params, replaces }) => ({
-      params,
-      options: { trigger: 'repair', lane: 'backfill', onlyIf, replaces: replaces ?? undefined } as const,
-    }));
+    const common = { trigger: 'repair', lane: 'backfill', onlyIf, author, dryRun } as const;
+    const wanted = planned.map(({ key, params, replaces }) => {
+      const once = author && { scope: 'rerun', key: `${author.callId} ${name} ${key}` };
+      return { params, options: { ...common, once, replaces: replaces ?? undefined } };
+    });
     const outcomes = (await submitInOrder(scheduler, await scheduler.definitions.latest(name), wanted)).map(
       outcomeOf,
     );
     for (const [index, item] of planned.entries())
       plan.note(item, Object.assign(item, outcomes[index]).problem === null);
   }
-  return items;
+  return dryRun ? items.map((item) => ({ ...item, runId: null })) : items;
 }
 
 /** Says of each partition which of the inputs that it read were replaced, or are stale themselves. */
@@ -73,30 +86,45 @@ async function explain({ db }: Scheduler, chosen: Chosen[]): Promise<StalePartit
 
 export async function listStale(
   scheduler: Scheduler,
-  pipeline: string | undefined,
+  scope: Scope,
   limit: number,
 ): Promise<{ items: StalePartition[]; total: number }> {
-  if (pipeline !== undefined) await scheduler.definitions.latest(pipeline);
-  const { items, total } = await inDependencyOrder(scheduler, stalePartitions(pipeline), limit);
+  if (scope.pipeline !== undefined) await scheduler.definitions.latest(scope.pipeline);
+  const { items, total } = await inDependencyOrder(scheduler, stalePartitions(scope), limit);
   return { items: await explain(scheduler, items), total };
+}
+
+/** A call that is repeated after a crash goes on, although its own runs have changed what is left. */
+async function hasBegun({ db }: Scheduler, { callId }: Author): Promise<boolean> {
+  const found = await db.$queryRaw<unknown[]>`
+    SELECT id FROM actions WHERE pipeline = ANY(ARRAY(SELECT name FROM pipelines)) AND call_id = ${callId}::uuid LIMIT 1`;
+  return found.length > 0;
 }
 
 /** Any beginning of the order is a sound repair, so one that is cut short is finished by the next. */
 export async function repair(
   scheduler: Scheduler,
-  pipeline: string | undefined,
-  dryRun: boolean,
+  { dryRun, plan, ...scope }: Scope & { dryRun: boolean; plan?: string },
+  author: Author,
 ): Promise<RepairResult> {
+  const { pipeline } = scope;
   if (pipeline !== undefined) await scheduler.definitions.latest(pipeline);
-  const stale = await inDependencyOrder(scheduler, stalePartitions(pipeline));
-  const all =
-    pipeline === undefined ? stale : await inDependencyOrder(scheduler, stalePartitions(undefined), 0);
+  const stale = await inDependencyOrder(scheduler, stalePartitions(scope));
+  const all = pipeline === undefined ? stale : await inDependencyOrder(scheduler, stalePartitions(), 0);
   const idle = stale.items.filter(({ activeRunId }) => !activeRunId);
   const chosen = idle.slice(0, MAX_REPAIRED);
   const explained = await explain(scheduler, chosen);
-  const outcomes = await runInOrder(scheduler, chosen, { onlyIf: 'stale', dryRun });
+  const premises: Premises = [
+    ['What is stale has changed since the preview.', chosen.map(({ readerId }) => readerId)],
+  ];
+  if (plan !== undefined && !(await hasBegun(scheduler, author))) refuseIfChanged(plan, premises);
+  const outcomes = await runInOrder(scheduler, chosen, {
+    onlyIf: 'stale',
+    author: dryRun ? undefined : author,
+  });
   return {
     dryRun,
+    plan: planOf(premises),
     items: explained.map((partition, index) => ({
       ...partition,
       runId: outcomes[index]?.runId ?? null,
@@ -109,13 +137,28 @@ export async function repair(
   };
 }
 
+/** The first of those that read a run's partition, each with why a re-run's `downstream` would leave it out. */
+export async function planReaders(scheduler: Scheduler, { pipeline, partitionKey: key }: Run) {
+  const { items, total } = await inDependencyOrder(
+    scheduler,
+    readersOf([{ pipeline, key }]),
+    MAX_PLANNED_READERS,
+  );
+  const planned = await runInOrder(scheduler, items, { onlyIf: 'unstarted', after: { pipeline, key } });
+  return {
+    readers: planned.map(({ pipeline, params, problem }) => ({ pipeline, params, problem })),
+    readerCount: total,
+  };
+}
+
 /** Runs `rerun`, and behind it all that read the partition. Gives their runs in order, and those that got none. */
 export async function rerunWithReaders(
   scheduler: Scheduler,
-  { pipeline, partitionKey: key }: { pipeline: string; partitionKey: string },
+  { pipeline, partitionKey: key }: Run,
   rerun: () => Promise<string>,
+  author: Author,
 ) {
-  const { items, total } = await inDependencyOrder(scheduler, readersOf(pipeline, key), MAX_REPAIRED);
+  const { items, total } = await inDependencyOrder(scheduler, readersOf([{ pipeline, key }]), MAX_REPAIRED);
   if (total > MAX_REPAIRED) {
     const remedy = 'Re-run it alone, and then use `flintwheel repair`.';
     throw new Refusal(
@@ -124,7 +167,7 @@ export async function rerunWithReaders(
     );
   }
   const runId = await rerun();
-  const readers = await runInOrder(scheduler, items, { onlyIf: 'unstarted' });
+  const readers = await runInOrder(scheduler, items, { onlyIf: 'unstarted', author });
   return {
     runId,
     readerIds: readers.flatMap((reader) => reader.runId ?? []),

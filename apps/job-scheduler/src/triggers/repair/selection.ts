@@ -1,7 +1,9 @@
 /** Chooses partitions to run again, and puts them in an order in which each follows all that it reads. */
-import { Prisma } from '@flintwheel/database';
+import type { MadeStale } from '@flintwheel/api';
+import { Prisma, type Queryable } from '@flintwheel/database';
+import type { PartitionKey } from '@flintwheel/engine';
 import { type Params, timeParamOf } from '@flintwheel/pipeline';
-import type { StoredVersion } from '@flintwheel/runs';
+import { standingRunId, type StoredVersion } from '@flintwheel/runs';
 import type { Scheduler } from '../../scheduler';
 import { misfitOf } from '../run-requests';
 
@@ -16,7 +18,7 @@ export interface Chosen {
   params: Params;
   /** The run whose reads are out of date. */
   readerId: string;
-  /** Its latest run, if that is the reader and has failed or is blocked. */
+  /** The run that stands for it, if that is the reader and has failed or is blocked. */
   replaces: string | null;
   /** Any other active run. */
   activeRunId: string | null;
@@ -30,19 +32,29 @@ const readsOldData = (runId: Prisma.Sql) => sql`EXISTS (
 const allStale = sql`
   WITH stopped AS (
     SELECT p.*, r.id AS replaces
-    FROM runs r JOIN partitions p ON p.pipeline = r.pipeline AND p.key = r.partition_key AND p.latest_run_id = r.id
+    FROM runs r JOIN partitions p ON p.pipeline = r.pipeline AND p.key = r.partition_key AND r.id = ${standingRunId}
     WHERE r.state IN ('failed', 'blocked') AND ${readsOldData(sql`r.id`)}
   )
   SELECT * FROM stopped
   UNION ALL
-  SELECT *, NULL::uuid FROM partitions WHERE stale AND latest_run_id NOT IN (SELECT replaces FROM stopped)`;
+  SELECT *, NULL::uuid FROM partitions p WHERE stale AND ${standingRunId} NOT IN (SELECT replaces FROM stopped)`;
 
-/** All that is stale, or what is stale of one pipeline together with the stale partitions behind it. */
-export function stalePartitions(pipeline: string | undefined): Prisma.Sql {
+export interface Scope {
+  pipeline?: string;
+  /** Also the pipelines that read it, at any distance. */
+  downstream?: boolean;
+}
+
+/** All that is stale, or what is stale of some pipelines together with the stale partitions that those read. */
+export function stalePartitions({ pipeline, downstream = false }: Scope = {}): Prisma.Sql {
   if (pipeline === undefined) return allStale;
   return sql`
-    WITH RECURSIVE outdated AS (${allStale}), found AS (
-      SELECT * FROM outdated WHERE pipeline = ${pipeline}
+    WITH RECURSIVE outdated AS (${allStale}), wanted(name) AS (
+      SELECT ${pipeline}::text
+      UNION
+      SELECT reader.name FROM wanted JOIN pipelines reader ON ${downstream}::boolean AND wanted.name = ANY(reader.inputs)
+    ), found AS (
+      SELECT * FROM outdated WHERE pipeline IN (SELECT name FROM wanted)
       UNION
       SELECT input.* FROM found
         JOIN run_inputs i ON i.run_id = coalesce(found.replaces, found.done_run_id)
@@ -50,10 +62,12 @@ export function stalePartitions(pipeline: string | undefined): Prisma.Sql {
     ) SELECT * FROM found`;
 }
 
-/** Whatever read this partition, at any distance, with success or in its latest run. */
-export const readersOf = (pipeline: string, key: string): Prisma.Sql => sql`
-  WITH RECURSIVE found AS (
-    SELECT pipeline, key FROM partitions WHERE pipeline = ${pipeline} AND key = ${key}
+/** Whatever else read these partitions, at any distance, with success or in the run that stands for it. */
+export const readersOf = (partitions: PartitionKey[]): Prisma.Sql => sql`
+  WITH RECURSIVE given AS (
+    SELECT * FROM json_to_recordset(${JSON.stringify(partitions)}::json) AS given(pipeline text, key text)
+  ), found AS (
+    SELECT * FROM given
     UNION
     SELECT reader.pipeline, reader.key FROM found
       JOIN run_inputs i ON i.pipeline = found.pipeline AND i.partition_key = found.key AND i.read_run_id IS NOT NULL,
@@ -61,12 +75,20 @@ export const readersOf = (pipeline: string, key: string): Prisma.Sql => sql`
         SELECT pipeline, key FROM partitions WHERE done_run_id = i.run_id
         UNION ALL
         SELECT p.pipeline, p.key
-        FROM runs r JOIN partitions p ON p.pipeline = r.pipeline AND p.key = r.partition_key AND p.latest_run_id = r.id
+        FROM runs r JOIN partitions p ON p.pipeline = r.pipeline AND p.key = r.partition_key AND r.id = ${standingRunId}
         WHERE r.id = i.run_id AND r.state <> 'cancelled'
       ) reader
   )
-  SELECT p.*, (SELECT id FROM runs WHERE id = p.latest_run_id AND state IN ('failed', 'blocked')) AS replaces
-  FROM found JOIN partitions p USING (pipeline, key) WHERE (p.pipeline, p.key) <> (${pipeline}, ${key})`;
+  SELECT p.*, (SELECT id FROM runs WHERE id = ${standingRunId} AND state IN ('failed', 'blocked')) AS replaces
+  FROM (SELECT * FROM found EXCEPT SELECT * FROM given) readers JOIN partitions p USING (pipeline, key)`;
+
+/** What new successes of these partitions would make stale. */
+export async function findMadeStale(db: Queryable, partitions: PartitionKey[]): Promise<MadeStale> {
+  const [stale] = await db.$queryRaw<[MadeStale]>`
+    SELECT count(*)::int AS count, coalesce(array_agg(DISTINCT pipeline), '{}') AS pipelines
+    FROM (${readersOf(partitions)}) readers WHERE done_run_id IS NOT NULL AND NOT stale`;
+  return stale;
+}
 
 /** How many pipelines lie upstream of each, on the longest way. `apply` refuses cycles. */
 async function findDepths({ db }: Scheduler): Promise<(name: string) => number> {
