@@ -1,4 +1,5 @@
 // A real broker with TLS, SASL and ACLs on, and the grants that docs/production/securing.md lists.
+import { pbkdf2Sync, randomBytes } from 'node:crypto';
 import { freePort } from '@flintwheel/local-stack';
 import { makeAuthority, startKafka } from '@flintwheel/testing';
 import {
@@ -15,6 +16,17 @@ export const PASSWORDS = { services: 'services,=pass "word"', jobs: 'jobs\\ "pa&
 const { READ, WRITE, CREATE } = AclOperationTypes;
 const { TOPIC, GROUP } = AclResourceTypes;
 const { LITERAL, PREFIXED } = ResourcePatternTypes;
+const SCRAM_ITERATIONS = 4096;
+
+/** Hashed here, since the tool cannot read a password that holds a comma. */
+function scramArguments([user, password]: [string, string]): string[] {
+  const salt = randomBytes(16);
+  return [256, 512].map((bits) => {
+    const hash = pbkdf2Sync(password, salt, SCRAM_ITERATIONS, bits / 8, `sha${bits}`).toString('base64');
+    const stored = `iterations=${SCRAM_ITERATIONS},salt="${salt.toString('base64')}",saltedpassword="${hash}"`;
+    return `--add-scram=SCRAM-SHA-${bits}=[name=${user},${stored}]`;
+  });
+}
 
 export async function startSecuredBroker() {
   const authority = makeAuthority();
@@ -27,7 +39,7 @@ export async function startSecuredBroker() {
   );
   const broker = await startKafka({
     listeners: ports,
-    users: PASSWORDS,
+    formatArguments: Object.entries(PASSWORDS).flatMap(scramArguments),
     conf: {
       'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
       // Whoever comes by the plain port: the broker itself, and the test as its administrator.

@@ -1,5 +1,5 @@
 // One Apache Kafka node in KRaft mode, both broker and controller.
-import { pbkdf2Sync, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -11,15 +11,13 @@ import { freePort, LOOPBACK } from '../process/ports';
 import { run } from '../process/run';
 import { type ComponentOptions, guestsOption } from './options';
 
-const SCRAM_ITERATIONS = 4096;
-
 export interface KafkaOptions extends ComponentOptions {
   /** Where clients are told to connect, if a proxy stands before the broker. */
   advertisedPort?: number;
   /** Ports by protocol, such as SASL_SSL, beside the plain one. */
   listeners?: Record<string, number>;
-  /** Passwords by user, for both kinds of SCRAM. They are stored at the first start. */
-  users?: Record<string, string>;
+  /** For `kafka-storage format`, which runs at the first start. */
+  formatArguments?: string[];
   conf?: Properties;
 }
 
@@ -56,8 +54,7 @@ export async function startKafka(options: KafkaOptions): Promise<Kafka> {
         await configure('data.partial');
         const clusterId = `--cluster-id=${randomBytes(16).toString('base64url')}`;
         const format = ['format', '--config=server.properties', clusterId];
-        const users = Object.entries(options.users ?? {}).flatMap(scramArguments);
-        await run(java([], 'kafka.tools.StorageTool', ...format, ...users), signal);
+        await run(java([], 'kafka.tools.StorageTool', ...format, ...(options.formatArguments ?? [])), signal);
         await rename(join(home, 'data.partial'), join(home, 'data'));
       }
       await configure('data');
@@ -79,16 +76,6 @@ const addresses = (ports: Record<string, number>) =>
   Object.entries(ports)
     .map(([protocol, port]) => `${protocol}://${LOOPBACK}:${port}`)
     .join(',');
-
-/** Hashed here, since the tool cannot read a password that holds a comma. */
-function scramArguments([user, password]: [string, string]): string[] {
-  const salt = randomBytes(16);
-  return [256, 512].map((bits) => {
-    const hash = pbkdf2Sync(password, salt, SCRAM_ITERATIONS, bits / 8, `sha${bits}`).toString('base64');
-    const stored = `iterations=${SCRAM_ITERATIONS},salt="${salt.toString('base64')}",saltedpassword="${hash}"`;
-    return `--add-scram=SCRAM-SHA-${bits}=[name=${user},${stored}]`;
-  });
-}
 
 function serverProperties(controllerPort: number): Properties {
   return {

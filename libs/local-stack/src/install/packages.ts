@@ -1,24 +1,15 @@
 // Installs missing system packages, or names the one command that does.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
-import { type InstallOptions, inTurn } from './cache';
-import {
-  findChromium,
-  findJdk,
-  findOnPath,
-  findPgBouncer,
-  findPostgres,
-  findPython,
-  hasPip,
-  isDebianAfter12,
-} from './system';
+import type { InstallOptions } from './cache';
+import { findJdk, findOnPath, findPostgres, findPython, hasPip, isDebianAfter12 } from './system';
 
 const INSTALLERS = ['apt-get', 'dnf', 'brew'] as const;
 
-/** An installer that is not named knows the package by its key. */
-interface Package extends Partial<Record<(typeof INSTALLERS)[number], string>> {
+/** An installer that is not named knows the package by its name. */
+export interface Package extends Partial<Record<(typeof INSTALLERS)[number], string>> {
+  name: string;
   title: string;
   /** Gives nothing if it is missing. */
   find(): unknown;
@@ -32,7 +23,6 @@ const PACKAGES = {
     dnf: 'postgresql-server',
     brew: 'postgresql@17',
   },
-  pgbouncer: { title: 'PgBouncer', find: findPgBouncer },
   jdk: {
     title: 'JDK 17 or 21',
     find: findJdk,
@@ -46,29 +36,20 @@ const PACKAGES = {
   maven: { title: 'Maven', find: () => findOnPath('mvn') },
   python: { title: 'Python 3.9 or later', find: findPython, 'apt-get': 'python3', dnf: 'python3' },
   pip: { title: 'pip', find: hasPip, 'apt-get': 'python3-pip', dnf: 'python3-pip', brew: 'python' },
-  chromium: { title: 'Chromium', find: findChromium },
-  kerberos: {
-    title: "MIT Kerberos's KDC and tools",
-    find: () =>
-      ['kinit', 'krb5kdc', 'kadmin.local'].every(
-        (name) => findOnPath(name) ?? existsSync(`/usr/sbin/${name}`),
-      ),
-    'apt-get': 'krb5-kdc krb5-admin-server krb5-user',
-    dnf: 'krb5-server krb5-workstation',
-    brew: 'krb5',
-  },
-} satisfies Record<string, Package>;
+} satisfies Record<string, Omit<Package, 'name'>>;
 
 export type SystemPackage = keyof typeof PACKAGES;
 
-const isMissing = (name: SystemPackage) => !PACKAGES[name].find();
+const packageOf = (needed: SystemPackage | Package): Package =>
+  typeof needed === 'string' ? { name: needed, ...PACKAGES[needed] } : needed;
+const isMissing = (needed: Package) => !needed.find();
 
 export function missingPackageError(name: SystemPackage): Error {
-  return new Error(explain([name]));
+  return new Error(explain([packageOf(name)]));
 }
 
-export async function ensurePackages(needed: SystemPackage[], options: InstallOptions): Promise<void> {
-  const missing = [...new Set(needed)].filter(isMissing);
+export async function ensurePackages(needed: (SystemPackage | Package)[], options: InstallOptions) {
+  const missing = [...new Set(needed)].map(packageOf).filter(isMissing);
   if (missing.length === 0) return;
   const command = installCommand(missing);
   if (!command || !(isRoot() || (await confirm(`${explain(missing)}\nRun it now? [y/N] `, options.signal)))) {
@@ -89,29 +70,24 @@ export async function ensurePackages(needed: SystemPackage[], options: InstallOp
   }
 }
 
-/** For a package that a test wants while others run. Callers take turns, since apt refuses a second install. */
-export async function ensurePackageInTurn(name: SystemPackage, options: InstallOptions): Promise<void> {
-  if (isMissing(name)) await inTurn('packages', options, () => ensurePackages([name], options));
-}
-
 function isRoot(): boolean {
   return process.getuid?.() === 0;
 }
 
-function titles(names: SystemPackage[]): string {
-  return new Intl.ListFormat('en').format(names.map((name) => PACKAGES[name].title));
+function titles(packages: Package[]): string {
+  return new Intl.ListFormat('en').format(packages.map(({ title }) => title));
 }
 
-function explain(missing: SystemPackage[]): string {
+function explain(missing: Package[]): string {
   const command = installCommand(missing);
   const remedy = command ? `Install with: ${command}` : "Install with your system's package manager.";
   return `The local stack needs ${titles(missing)}. ${remedy}`;
 }
 
-function installCommand(missing: SystemPackage[]): string | undefined {
+function installCommand(missing: Package[]): string | undefined {
   const installer = INSTALLERS.find((name) => findOnPath(name));
   if (!installer) return undefined;
-  const names = [...new Set(missing.map((name) => (PACKAGES[name] as Package)[installer] ?? name))].join(' ');
+  const names = [...new Set(missing.map((one) => one[installer] ?? one.name))].join(' ');
   const sudo = isRoot() ? '' : 'sudo ';
   return {
     'apt-get': `${sudo}apt-get update && ${sudo}apt-get install -y --no-install-recommends ${names}`,

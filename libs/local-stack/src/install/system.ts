@@ -68,11 +68,6 @@ export function findPostgres(major?: number): string | undefined {
   });
 }
 
-/** Debian keeps it in a folder that is on root's path alone. */
-export function findPgBouncer(): string | undefined {
-  return findOnPath('pgbouncer') ?? ['/usr/sbin/pgbouncer'].find((path) => existsSync(path));
-}
-
 /** The interpreter itself, so that no job pays for a version manager's shim. */
 export function findPython(): string | undefined {
   const { status, stdout } = spawnSync(
@@ -91,11 +86,4 @@ export function isDebianAfter12(): boolean {
   const file = '/etc/debian_version';
   // Ubuntu's file has a code name and no number.
   return existsSync(file) && parseInt(readFileSync(file, 'utf8')) > 12;
-}
-
-export function findChromium(): string | undefined {
-  return (
-    process.env.CHROMIUM_PATH ||
-    ['chromium', 'chromium-browser', 'google-chrome'].map(findOnPath).find(Boolean)
-  );
 }

@@ -4,6 +4,8 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import * as local from '@flintwheel/local-stack';
+import * as kdc from './kdc';
+import * as pgBouncer from './pgbouncer';
 
 export type Private<Component> = Component & { dir: string; dispose(): Promise<void> };
 
@@ -39,17 +41,17 @@ export function startPostgres(
 }
 
 export function startPgBouncer(
-  options: OptionsOf<typeof local.startPgBouncer>,
-): Promise<Private<local.PgBouncer>> {
-  return inScratchFolder((dir) => local.startPgBouncer({ ...options, dir }));
+  options: OptionsOf<typeof pgBouncer.startPgBouncer>,
+): Promise<Private<pgBouncer.PgBouncer>> {
+  return inScratchFolder((dir) => pgBouncer.startPgBouncer({ ...options, dir }));
 }
 
 export function startKafka(options: OptionsOf<typeof local.startKafka> = {}): Promise<Private<local.Kafka>> {
   return inScratchFolder((dir) => local.startKafka({ ...options, dir }));
 }
 
-export function startKdc(): Promise<Private<local.Kdc>> {
-  return inScratchFolder((dir) => local.startKdc({ dir }));
+export function startKdc(): Promise<Private<kdc.Kdc>> {
+  return inScratchFolder((dir) => kdc.startKdc({ dir }));
 }
 
 /** A silent transaction is aborted within 1.1 times `txnTimeoutMs`. */

@@ -1,14 +1,18 @@
 // The machine's own PgBouncer before one Postgres server. All but its address and its login are its defaults.
 import { chown, mkdir, open } from 'node:fs/promises';
 import { join } from 'node:path';
-import { writePrivateFile } from '../files';
-import { ensurePackageInTurn } from '../install/packages';
-import { findPgBouncer } from '../install/system';
-import { startDaemon, type Daemon } from '../process/daemon';
-import { SHARED_FD } from '../process/group';
-import { acceptsConnections, freePort, LOOPBACK } from '../process/ports';
-import type { ComponentOptions } from './options';
-import { unprivilegedUser } from './postgres';
+import {
+  acceptsConnections,
+  type ComponentOptions,
+  type Daemon,
+  freePort,
+  LOOPBACK,
+  SHARED_FD,
+  startDaemon,
+  unprivilegedUser,
+  writePrivateFile,
+} from '@flintwheel/local-stack';
+import { ensurePackageInTurn, PGBOUNCER } from './packages';
 
 export interface PgBouncerOptions extends ComponentOptions {
   /** Every database of this server is served, to the URL's user. */
@@ -21,7 +25,7 @@ export interface PgBouncerOptions extends ComponentOptions {
 export type PgBouncer = Daemon & { port: number; route(url: string): string };
 
 export async function startPgBouncer(options: PgBouncerOptions): Promise<PgBouncer> {
-  await ensurePackageInTurn('pgbouncer', options);
+  await ensurePackageInTurn(PGBOUNCER, options);
   const home = join(options.dir, 'pgbouncer');
   const port = options.port ?? (await freePort());
   const server = new URL(options.serverUrl);
@@ -52,7 +56,7 @@ export async function startPgBouncer(options: PgBouncerOptions): Promise<PgBounc
 
   const folder = await open(home, 'r');
   const program = {
-    command: findPgBouncer() ?? 'pgbouncer',
+    command: PGBOUNCER.find() ?? 'pgbouncer',
     args: [`${reachableHome}/pgbouncer.ini`],
     cwd: '/',
     user,

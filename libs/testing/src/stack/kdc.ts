@@ -2,13 +2,19 @@
 import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
-import { keptSecret } from '../files';
-import { ensurePackages } from '../install/packages';
-import { startDaemon, type Daemon } from '../process/daemon';
-import type { Program } from '../process/group';
-import { acceptsConnections, freePort, LOOPBACK } from '../process/ports';
-import { run } from '../process/run';
-import type { ComponentOptions } from './options';
+import {
+  acceptsConnections,
+  type ComponentOptions,
+  type Daemon,
+  ensurePackages,
+  freePort,
+  keptSecret,
+  LOOPBACK,
+  type Program,
+  run,
+  startDaemon,
+} from '@flintwheel/local-stack';
+import { KERBEROS } from './packages';
 
 const REALM = 'FLINTWHEEL.TEST';
 
@@ -24,7 +30,7 @@ export type Kdc = Daemon & {
 };
 
 export async function startKdc(options: ComponentOptions): Promise<Kdc> {
-  await ensurePackages(['kerberos'], options);
+  await ensurePackages([KERBEROS], options);
   const home = join(options.dir, 'kdc');
   const port = options.port ?? (await freePort());
   const configFile = join(home, 'krb5.conf');
