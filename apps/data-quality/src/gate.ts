@@ -44,16 +44,9 @@ export class Gate {
     this.assignments = new Assignments(db);
     this.judge = new Judge(runtime, db, spark, options.publicUrl);
     runtime.onStop(() => this.stopAll());
-    this.sweeping = loopWhileWork(
-      runtime,
-      db,
-      {
-        name: 'starting checks',
-        intervalMs: options.sweepIntervalMs,
-        work: () => Prisma.sql`SELECT FROM jobs WHERE state = 'checking' AND NOT blocked`,
-      },
-      () => this.startDue(),
-    );
+    const work = () => Prisma.sql`SELECT FROM jobs WHERE state = 'checking' AND NOT blocked`;
+    const duty = { name: 'starting checks', intervalMs: options.sweepIntervalMs, work };
+    this.sweeping = loopWhileWork(runtime, db, duty, () => this.startDue());
     runtime.loop('renewing assignments on checks', RENEW_INTERVAL_MS, () => this.stopUnwanted());
     runtime.loop('tidying after checks', TIDY_INTERVAL_MS, async () => {
       await settleHistory(db);

@@ -37,23 +37,15 @@ export async function hasPoolWithWork(db: Database): Promise<boolean> {
 }
 
 export function startSweep(runtime: Runtime, db: Database, engine: Engine, intervalMs: number): void {
-  loopWhileWork(
-    runtime,
-    db,
-    {
-      name: 'sweeping for missed events',
-      intervalMs,
-      work: () => Prisma.sql`SELECT FROM attempts WHERE ended_at IS NULL
+  const work = () => Prisma.sql`SELECT FROM attempts WHERE ended_at IS NULL
     UNION ALL SELECT FROM jobs WHERE state = 'queued'
-    UNION ALL SELECT FROM jobs WHERE state = 'checking' AND NOT blocked`,
-    },
-    async () => {
-      const attempts = await findUnreviewed(db, runtime.clock.now());
-      const mayStart = await hasPoolWithWork(db);
-      await Promise.all([
-        ...attempts.map((attemptId) => engine.submit({ type: 'review', attemptId })),
-        mayStart && engine.submit({ type: 'nudge' }),
-      ]);
-    },
-  );
+    UNION ALL SELECT FROM jobs WHERE state = 'checking' AND NOT blocked`;
+  loopWhileWork(runtime, db, { name: 'sweeping for missed events', intervalMs, work }, async () => {
+    const attempts = await findUnreviewed(db, runtime.clock.now());
+    const mayStart = await hasPoolWithWork(db);
+    await Promise.all([
+      ...attempts.map((attemptId) => engine.submit({ type: 'review', attemptId })),
+      mayStart && engine.submit({ type: 'nudge' }),
+    ]);
+  });
 }

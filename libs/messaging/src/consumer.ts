@@ -180,18 +180,11 @@ export function startConsumer(
   }
 
   showStatus(false);
+  const work = () => Prisma.sql`SELECT FROM dead_letters WHERE state = 'replaying'`;
+  const replaying = { name: `replaying dead letters of ${name}`, intervalMs: REPLAY_POLL_MS, work };
   const loops = [
     runtime.loop(`consuming for ${name}`, RETRY_PAUSE_MS, consume),
-    loopWhileWork(
-      runtime,
-      db,
-      {
-        name: `replaying dead letters of ${name}`,
-        intervalMs: REPLAY_POLL_MS,
-        work: () => Prisma.sql`SELECT FROM dead_letters WHERE state = 'replaying'`,
-      },
-      () => replayRequested(db, subscription),
-    ),
+    loopWhileWork(runtime, db, replaying, () => replayRequested(db, subscription)),
   ];
   return {
     async stop() {

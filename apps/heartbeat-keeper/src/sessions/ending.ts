@@ -20,23 +20,16 @@ export function endSessions(keeper: Keeper, sparkRelease: SessionTask): void {
       hive.release(session),
     );
 
-  const ending = loopWhileWork(
-    service,
-    db,
-    {
-      name: 'ending sessions',
-      intervalMs: LOOK_EVERY_MS,
-      work: () => Prisma.sql`SELECT FROM sessions WHERE ended_at IS NULL UNION ALL
-    SELECT FROM sessions WHERE ended_at IS NOT NULL AND (hive_released_at IS NULL OR spark_released_at IS NULL)`,
-    },
-    async () => {
-      settling?.runInBackground(await settlements.due());
-      await sessions.endOverdue();
-      const holdingOn = await holdings.awaitingRelease();
-      hiveRelease?.runInBackground(holdingOn);
-      sparkRelease.runInBackground(await sessions.awaitingSparkRelease());
-    },
-  );
+  const work = () => Prisma.sql`SELECT FROM sessions WHERE ended_at IS NULL UNION ALL
+    SELECT FROM sessions WHERE ended_at IS NOT NULL AND (hive_released_at IS NULL OR spark_released_at IS NULL)`;
+  const duty = { name: 'ending sessions', intervalMs: LOOK_EVERY_MS, work };
+  const ending = loopWhileWork(service, db, duty, async () => {
+    settling?.runInBackground(await settlements.due());
+    await sessions.endOverdue();
+    const holdingOn = await holdings.awaitingRelease();
+    hiveRelease?.runInBackground(holdingOn);
+    sparkRelease.runInBackground(await sessions.awaitingSparkRelease());
+  });
 
   service.loop('pruning sessions', PRUNE_EVERY_MS, async () => ((await sessions.prune()) ? 0 : undefined));
 

@@ -48,20 +48,13 @@ export function startKeeping(keeper: Omit<Keeper, 'sessions' | 'hive' | 'spark'>
     return Promise.resolve(pace.intervalMs);
   });
 
-  const reading: Loop = loopWhileWork(
-    service,
-    db,
-    {
-      name: 'reading the registry',
-      intervalMs: RETRY_MS,
-      work: () => Prisma.sql`SELECT FROM holdings WHERE state = 'held'`,
-    },
-    async () => {
-      await hive.record(beater.findings());
-      if (await beater.load(() => holdings.ofLiveSessions())) beating.wake();
-      return atLeastEvery(READ_REGISTRY_MS);
-    },
-  );
+  const work = () => Prisma.sql`SELECT FROM holdings WHERE state = 'held'`;
+  const duty = { name: 'reading the registry', intervalMs: RETRY_MS, work };
+  const reading: Loop = loopWhileWork(service, db, duty, async () => {
+    await hive.record(beater.findings());
+    if (await beater.load(() => holdings.ofLiveSessions())) beating.wake();
+    return atLeastEvery(READ_REGISTRY_MS);
+  });
 
   let announced: string | undefined;
   service.loop("reading the metastore's timeout", RETRY_MS, async () => {

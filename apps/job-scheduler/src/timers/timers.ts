@@ -24,18 +24,11 @@ export class Timers {
   ) {
     runtime.onStop(async () => void (await Promise.all(this.firing.values())));
     this.spans = new Spans(runtime, db, pollMs);
-    this.loop = loopWhileWork(
-      runtime,
-      db,
-      {
-        name: 'watching timers',
-        intervalMs: pollMs,
-        work: () => Prisma.sql`
+    const work = () => Prisma.sql`
     SELECT FROM timers WHERE kind = ANY(${[...this.handlers.keys()]}::text[])
-      AND due_at <= ${new Date(runtime.clock.now().getTime() + 2 * pollMs)}`,
-      },
-      () => this.watch(),
-    );
+      AND due_at <= ${new Date(runtime.clock.now().getTime() + 2 * pollMs)}`;
+    const duty = { name: 'watching timers', intervalMs: pollMs, work };
+    this.loop = loopWhileWork(runtime, db, duty, () => this.watch());
   }
 
   on(kind: string, handler: TimerHandler): void {

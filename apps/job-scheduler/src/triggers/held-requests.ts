@@ -85,16 +85,10 @@ export function releaseHeldRequests(scheduler: Scheduler): void {
     return true;
   }
 
-  loopWhileWork(
-    service,
-    db,
-    {
-      name: 'releasing held requests',
-      intervalMs: service.settings.FLINTWHEEL_POLL_INTERVAL,
-      work: () => Prisma.sql`SELECT FROM held_requests`,
-    },
-    async () => {
-      const free = await db.$queryRaw<Request[]>`
+  const work = () => Prisma.sql`SELECT FROM held_requests`;
+  const intervalMs = service.settings.FLINTWHEEL_POLL_INTERVAL;
+  loopWhileWork(service, db, { name: 'releasing held requests', intervalMs, work }, async () => {
+    const free = await db.$queryRaw<Request[]>`
       SELECT scope, key, pipeline, params, place, due_at AS "dueAt"
       FROM (
         SELECT DISTINCT ON (pipeline, partition_key, scope = 'tick') * FROM held_requests
@@ -106,7 +100,6 @@ export function releaseHeldRequests(scheduler: Scheduler): void {
             AND ended_at IS NULL AND (oldest.scope = 'tick' OR started_at IS NOT NULL))
       -- Every pipeline's oldest comes before any one's second.
       ORDER BY row_number() OVER (PARTITION BY pipeline ORDER BY due_at), due_at LIMIT ${RELEASED_AT_ONCE}`;
-      return (await Promise.all(free.map(release))).includes(true) ? 0 : undefined;
-    },
-  );
+    return (await Promise.all(free.map(release))).includes(true) ? 0 : undefined;
+  });
 }

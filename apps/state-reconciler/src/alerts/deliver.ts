@@ -82,24 +82,17 @@ export function deliverAlerts(
   }
 
   service.onStop(async () => void (await Promise.all(delivering.values())));
-  loopWhileWork(
-    service,
-    db,
-    {
-      name: 'delivering alerts',
-      intervalMs: settings.FLINTWHEEL_POLL_INTERVAL,
-      work: () => Prisma.sql`SELECT FROM alerts`,
-    },
-    async () => {
-      const busy = new Set(delivering.keys());
-      const due = await findDuePipelines(db, clock.now().getTime(), settings.FLINTWHEEL_ALERT_WINDOW);
-      if (due.length === 0 || !(await lease.hold())) return;
-      for (const pipeline of due.filter((name) => !busy.has(name)).slice(0, DELIVERIES_AT_ONCE - busy.size)) {
-        const delivery = deliver(pipeline)
-          .catch((error: unknown) => service.health.report(error, 'delivering alerts failed', { pipeline }))
-          .finally(() => delivering.delete(pipeline));
-        delivering.set(pipeline, delivery);
-      }
-    },
-  );
+  const work = () => Prisma.sql`SELECT FROM alerts`;
+  const duty = { name: 'delivering alerts', intervalMs: settings.FLINTWHEEL_POLL_INTERVAL, work };
+  loopWhileWork(service, db, duty, async () => {
+    const busy = new Set(delivering.keys());
+    const due = await findDuePipelines(db, clock.now().getTime(), settings.FLINTWHEEL_ALERT_WINDOW);
+    if (due.length === 0 || !(await lease.hold())) return;
+    for (const pipeline of due.filter((name) => !busy.has(name)).slice(0, DELIVERIES_AT_ONCE - busy.size)) {
+      const delivery = deliver(pipeline)
+        .catch((error: unknown) => service.health.report(error, 'delivering alerts failed', { pipeline }))
+        .finally(() => delivering.delete(pipeline));
+      delivering.set(pipeline, delivery);
+    }
+  });
 }

@@ -50,28 +50,24 @@ export class Carrier {
       for (const { leave } of this.followed.values()) leave.abort();
     });
     const work = () => Prisma.sql`SELECT FROM attempts WHERE work_name IS NULL AND ended_at IS NULL`;
-    this.sweep = loopWhileWork(
-      runtime,
-      db,
-      { name: 'carrying attempts', intervalMs: options.pollMs, work },
-      async () => {
-        const attempts = await db.attempt.findMany({
-          where: {
-            workName: null,
-            endedAt: null,
-            OR: [{ state: 'running' }, { state: 'unknown', stop: 'cancel' }],
-          },
-        });
-        if (attempts.length === 0 || !(await options.mayAdopt())) return;
-        const leads = await lease.hold();
-        const nowMs = runtime.clock.now().getTime();
-        for (const attempt of attempts) {
-          // It lies in the future after the clock was set back.
-          const lasts = Math.abs(nowMs - attempt.postedAt.getTime()) > ADOPT_AFTER_MS;
-          if (attempt.stop || (leads && lasts)) this.follow(attempt);
-        }
-      },
-    );
+    const duty = { name: 'carrying attempts', intervalMs: options.pollMs, work };
+    this.sweep = loopWhileWork(runtime, db, duty, async () => {
+      const attempts = await db.attempt.findMany({
+        where: {
+          workName: null,
+          endedAt: null,
+          OR: [{ state: 'running' }, { state: 'unknown', stop: 'cancel' }],
+        },
+      });
+      if (attempts.length === 0 || !(await options.mayAdopt())) return;
+      const leads = await lease.hold();
+      const nowMs = runtime.clock.now().getTime();
+      for (const attempt of attempts) {
+        // It lies in the future after the clock was set back.
+        const lasts = Math.abs(nowMs - attempt.postedAt.getTime()) > ADOPT_AFTER_MS;
+        if (attempt.stop || (leads && lasts)) this.follow(attempt);
+      }
+    });
   }
 
   /** A hint that `attempts.stop` was just set. Other replicas get none, so the row is the truth. */

@@ -90,30 +90,22 @@ export function feedBackfills(scheduler: Scheduler): Loop {
     return false;
   }
 
-  return loopWhileWork(
-    service,
-    db,
-    {
-      name: 'feeding backfills',
-      intervalMs: pollMs,
-      work: () => Prisma.sql`SELECT FROM backfills WHERE ended_at IS NULL`,
-    },
-    async () => {
-      const open = await db.backfill.findMany({ where: { endedAt: null }, orderBy: { id: 'asc' } });
-      let hasMore = false;
-      for (const backfill of open) {
-        try {
-          if (await feed(backfill)) hasMore = true;
-        } catch (error) {
-          if (service.health.blame(error)) throw error;
-          service.log.error('feeding a backfill failed; retrying', {
-            backfill: backfill.id,
-            cause: describeError(error),
-          });
-        }
+  const work = () => Prisma.sql`SELECT FROM backfills WHERE ended_at IS NULL`;
+  return loopWhileWork(service, db, { name: 'feeding backfills', intervalMs: pollMs, work }, async () => {
+    const open = await db.backfill.findMany({ where: { endedAt: null }, orderBy: { id: 'asc' } });
+    let hasMore = false;
+    for (const backfill of open) {
+      try {
+        if (await feed(backfill)) hasMore = true;
+      } catch (error) {
+        if (service.health.blame(error)) throw error;
+        service.log.error('feeding a backfill failed; retrying', {
+          backfill: backfill.id,
+          cause: describeError(error),
+        });
       }
-      if (hasMore) return 0;
-      return open.length > 0 ? Math.min(pollMs, BUSY_POLL_MS) : undefined;
-    },
-  );
+    }
+    if (hasMore) return 0;
+    return open.length > 0 ? Math.min(pollMs, BUSY_POLL_MS) : undefined;
+  });
 }

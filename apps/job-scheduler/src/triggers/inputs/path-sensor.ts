@@ -55,42 +55,35 @@ export function sensePaths({ service, db, definitions, engine, spark }: Schedule
     }
   }
 
-  loopWhileWork(
-    service,
-    db,
-    {
-      name: 'looking for paths',
-      intervalMs: service.settings.FLINTWHEEL_POLL_INTERVAL,
-      work: () =>
-        Prisma.sql`SELECT FROM run_paths WHERE EXISTS (SELECT FROM runs WHERE id = run_id AND ended_at IS NULL OFFSET 0)`,
-    },
-    async (stopping) => {
-      const [nowMs, intervalMs] = [service.clock.now().getTime(), service.settings.FLINTWHEEL_PATH_INTERVAL];
-      // A look lies in the future after the clock was set back.
-      const [before, after] = [new Date(nowMs - intervalMs), new Date(nowMs + intervalMs)];
-      const due = await db.$queryRaw<Waits[]>`
+  const work = () =>
+    Prisma.sql`SELECT FROM run_paths WHERE EXISTS (SELECT FROM runs WHERE id = run_id AND ended_at IS NULL OFFSET 0)`;
+  const duty = { name: 'looking for paths', intervalMs: service.settings.FLINTWHEEL_POLL_INTERVAL, work };
+  loopWhileWork(service, db, duty, async (stopping) => {
+    const [nowMs, intervalMs] = [service.clock.now().getTime(), service.settings.FLINTWHEEL_PATH_INTERVAL];
+    // A look lies in the future after the clock was set back.
+    const [before, after] = [new Date(nowMs - intervalMs), new Date(nowMs + intervalMs)];
+    const due = await db.$queryRaw<Waits[]>`
       SELECT pipeline, version, (array_agg(path ORDER BY looked_at NULLS FIRST))[:${PATHS_AT_ONCE}::int] AS paths
       FROM run_paths JOIN runs ON id = run_id
       WHERE ended_at IS NULL AND coalesce(looked_at <= ${before} OR looked_at > ${after}, true) GROUP BY pipeline, version`;
-      if (due.length === 0 || !(await lease.hold())) return;
+    if (due.length === 0 || !(await lease.hold())) return;
 
-      const byTarget = new Map<string, Waits[]>();
-      for (const waits of due) {
-        const { jobs } = (await definitions.get(waits.pipeline, waits.version)).definition;
-        const first = jobs.find(({ needs }) => needs.length === 0);
-        const key = JSON.stringify({
-          cluster: first?.cluster,
-          proxyUser: first?.proxyUser,
-          queue: first?.queue,
-        });
-        if (!looking.has(key) && !byTarget.get(key)?.push(waits)) byTarget.set(key, [waits]);
-      }
-      for (const [key, waits] of byTarget) {
-        const done = look(JSON.parse(key) as Target, waits, stopping)
-          .catch((error: unknown) => service.health.report(error, 'looking for paths failed'))
-          .finally(() => looking.delete(key));
-        looking.set(key, done);
-      }
-    },
-  );
+    const byTarget = new Map<string, Waits[]>();
+    for (const waits of due) {
+      const { jobs } = (await definitions.get(waits.pipeline, waits.version)).definition;
+      const first = jobs.find(({ needs }) => needs.length === 0);
+      const key = JSON.stringify({
+        cluster: first?.cluster,
+        proxyUser: first?.proxyUser,
+        queue: first?.queue,
+      });
+      if (!looking.has(key) && !byTarget.get(key)?.push(waits)) byTarget.set(key, [waits]);
+    }
+    for (const [key, waits] of byTarget) {
+      const done = look(JSON.parse(key) as Target, waits, stopping)
+        .catch((error: unknown) => service.health.report(error, 'looking for paths failed'))
+        .finally(() => looking.delete(key));
+      looking.set(key, done);
+    }
+  });
 }

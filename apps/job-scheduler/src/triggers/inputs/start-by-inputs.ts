@@ -68,35 +68,20 @@ export function startByInputs(scheduler: Scheduler): void {
   }
 
   const intervalMs = POLLS_BETWEEN_LOOKS * service.settings.FLINTWHEEL_POLL_INTERVAL;
-  const loop = loopWhileWork(
-    service,
-    db,
-    {
-      name: 'starting runs by their inputs',
-      intervalMs,
-      work: () => Prisma.sql`SELECT FROM awaited_partitions WHERE versions = 0`,
-    },
-    async () => {
-      const candidates = await findCandidates();
-      await Promise.all(candidates.map(startIfSupplied));
-      return candidates.length === LOOKED_AT_AT_ONCE ? 0 : undefined;
-    },
-  );
+  const unseen = () => Prisma.sql`SELECT FROM awaited_partitions WHERE versions = 0`;
+  const duty = { name: 'starting runs by their inputs', intervalMs, work: unseen };
+  const loop = loopWhileWork(service, db, duty, async () => {
+    const candidates = await findCandidates();
+    await Promise.all(candidates.map(startIfSupplied));
+    return candidates.length === LOOKED_AT_AT_ONCE ? 0 : undefined;
+  });
 
   let swept = { pipeline: '', key: '' };
-  loopWhileWork(
-    service,
-    db,
-    {
-      name: 'sweeping awaited partitions',
-      intervalMs,
-      work: () => Prisma.sql`SELECT FROM awaited_partitions`,
-    },
-    async () => {
-      swept = (await sweepAwaited(db, swept)) ?? { pipeline: '', key: '' };
-      loop.wake();
-    },
-  );
+  const awaited = () => Prisma.sql`SELECT FROM awaited_partitions`;
+  loopWhileWork(service, db, { name: 'sweeping awaited partitions', intervalMs, work: awaited }, async () => {
+    swept = (await sweepAwaited(db, swept)) ?? { pipeline: '', key: '' };
+    loop.wake();
+  });
 
   timers.on('ready', async ({ payload }) => {
     const { pipeline, params } = payload as { pipeline: string; params: Params };

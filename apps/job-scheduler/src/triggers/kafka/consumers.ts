@@ -64,28 +64,20 @@ export function consumeTriggers(scheduler: Scheduler): void {
     }
   }
 
-  loopWhileWork(
-    service,
-    db,
-    {
-      name: 'following topic triggers',
-      intervalMs: pollMs,
-      work: () => Prisma.sql`SELECT FROM topic_triggers`,
-    },
-    async () => {
-      const wanted = new Map((await db.topicTrigger.findMany()).map((trigger) => [nameOf(trigger), trigger]));
-      for (const [name, { sinceMs, consumer }] of consumers) {
-        if (wanted.get(name)?.since.getTime() === sinceMs) continue;
-        await consumer.stop();
-        consumers.delete(name);
-      }
-      for (const name of unstarted) {
-        if (!wanted.has(name)) delete service.health.details[`consumer ${name}`];
-        if (!wanted.has(name) || consumers.has(name)) unstarted.delete(name);
-      }
-      const fresh = [...wanted.values()].filter((trigger) => !consumers.has(nameOf(trigger)));
-      if (fresh.length > 0) await startAll(fresh);
-      return unstarted.size > 0 ? POLLS_BETWEEN_ASKS * pollMs : undefined;
-    },
-  );
+  const work = () => Prisma.sql`SELECT FROM topic_triggers`;
+  loopWhileWork(service, db, { name: 'following topic triggers', intervalMs: pollMs, work }, async () => {
+    const wanted = new Map((await db.topicTrigger.findMany()).map((trigger) => [nameOf(trigger), trigger]));
+    for (const [name, { sinceMs, consumer }] of consumers) {
+      if (wanted.get(name)?.since.getTime() === sinceMs) continue;
+      await consumer.stop();
+      consumers.delete(name);
+    }
+    for (const name of unstarted) {
+      if (!wanted.has(name)) delete service.health.details[`consumer ${name}`];
+      if (!wanted.has(name) || consumers.has(name)) unstarted.delete(name);
+    }
+    const fresh = [...wanted.values()].filter((trigger) => !consumers.has(nameOf(trigger)));
+    if (fresh.length > 0) await startAll(fresh);
+    return unstarted.size > 0 ? POLLS_BETWEEN_ASKS * pollMs : undefined;
+  });
 }

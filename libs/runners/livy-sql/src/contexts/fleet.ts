@@ -54,18 +54,10 @@ export class ContextFleet {
     runtime.onStop(async () => {
       if (await lease.hold()) await this.stopIdle();
     });
-    loopWhileWork(
-      runtime,
-      db,
-      {
-        name: 'keeping contexts',
-        intervalMs: ROUND_MS,
-        work: () => Prisma.sql`SELECT FROM contexts WHERE deleted_at IS NULL`,
-      },
-      async () => {
-        if (await lease.hold()) await this.round();
-      },
-    );
+    const work = () => Prisma.sql`SELECT FROM contexts WHERE deleted_at IS NULL`;
+    loopWhileWork(runtime, db, { name: 'keeping contexts', intervalMs: ROUND_MS, work }, async () => {
+      if (await lease.hold()) await this.round();
+    });
     runtime.loop('pruning contexts', PRUNE_MS, () => prune(db));
   }
 

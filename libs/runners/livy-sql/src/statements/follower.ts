@@ -29,18 +29,10 @@ export class StatementFollower {
     this.definitions = new Definitions(db);
     const lease = new Lease(runtime, db, 'statements');
     runtime.onStop(() => this.stopping.abort());
-    loopWhileWork(
-      runtime,
-      db,
-      {
-        name: 'taking up statements',
-        intervalMs: SWEEP_MS,
-        work: () => Prisma.sql`SELECT FROM statements WHERE state = 'running'`,
-      },
-      async () => {
-        if (await lease.hold()) for (const handle of await queue.sessionsWithWork()) this.follow(handle);
-      },
-    );
+    const work = () => Prisma.sql`SELECT FROM statements WHERE state = 'running'`;
+    loopWhileWork(runtime, db, { name: 'taking up statements', intervalMs: SWEEP_MS, work }, async () => {
+      if (await lease.hold()) for (const handle of await queue.sessionsWithWork()) this.follow(handle);
+    });
   }
 
   follow(handle: string): void {
