@@ -1,6 +1,6 @@
 import { checkNow, type ResponseOf, ApiClient } from '@flintwheel/api';
 import { createDatabase, type Database } from '@flintwheel/database';
-import { readClusters } from '@flintwheel/livy';
+import { clustersOf } from '@flintwheel/livy';
 import { createLogger, createRuntime } from '@flintwheel/service';
 import { contextName, SparkSessions } from '@flintwheel/livy-sql';
 import { type Product, startProduct } from '@flintwheel/testing/product';
@@ -86,7 +86,7 @@ const bench: Bench = {
     const runtime = createRuntime(createLogger('bench', 'error'));
     const db = createDatabase(product.settings.DATABASE_URL);
     try {
-      const clusters = readClusters({ livyUrl: product.settings.LIVY_URL });
+      const clusters = clustersOf({ LIVY_URL: product.settings.LIVY_URL });
       return await compare(product, db, new SparkSessions(runtime, db, clusters), context);
     } finally {
       await runtime.stop();

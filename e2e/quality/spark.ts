@@ -1,8 +1,8 @@
 // One product, and so one Spark context, for all the tests of data quality.
 import { join } from 'node:path';
-import { checksSchema, runChecks, SESSION_SETTINGS } from '@flintwheel/checks';
+import { checksSchema, runChecksOf, SESSION_SETTINGS } from '@flintwheel/checks';
 import { createDatabase } from '@flintwheel/database';
-import { readClusters } from '@flintwheel/livy';
+import { clustersOf } from '@flintwheel/livy';
 import { SparkError, type SparkSession, SparkSessions } from '@flintwheel/livy-sql';
 import { createLogger, createRuntime } from '@flintwheel/service';
 import { type Product, startProduct } from '../harness';
@@ -16,7 +16,7 @@ export function useProduct(services): void {
     product = await startProduct({ services, settings: { FLINTWHEEL_SECRET_ERP: 'open-sesame' } });
     const db = createDatabase(product.settings.DATABASE_URL);
     runtime.onStop(() => db.$disconnect());
-    const sessions = new SparkSessions(runtime, db, readClusters({ livyUrl: product.settings.LIVY_URL }));
+    const sessions = new SparkSessions(runtime, db, clustersOf({ LIVY_URL: product.settings.LIVY_URL }));
     session = await new Promise((opened, failed) => {
       const keepOpen = (fresh) =>
         new Promise((close) => {
@@ -56,8 +56,8 @@ const query = (text: string) =>
 
 /** Runs the rules in this process, where a test can set the time and the history. */
 export const check = (checks, options = {}) =>
-  runChecks(checksSchema.parse(checks), {
-    query,
+  runChecksOf(undefined, checksSchema.parse(checks), {
+    withSession: (_, use) => use(query),
     values: {},
     now: new Date('2026-12-31T12:00:00Z'),
     ...options,

@@ -2,10 +2,11 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { clustersOf, LivyClient } from '@flintwheel/livy';
+import { clustersOf } from '@flintwheel/livy';
 import { SERVICE_NAMES } from '@flintwheel/service';
 import { makeAuthority, startLivy } from '@flintwheel/testing';
 import { type Realm, startRealm } from '../../libs/livy/src/test-support/realm';
+import { Transport } from '../../libs/livy/src/transport';
 import { eventually, type Product, startProduct } from '../harness';
 import { behindTls } from './gateway';
 
@@ -78,8 +79,8 @@ jobs:
   const { log } = (await product.cli('logs', id, 'ingest', '--json')).json();
   expect(log).toContain('ingested');
   expect(log).not.toContain('Flintwheel:');
-  const client = new LivyClient(clustersOf(product.settings).get('secured'));
-  expect(await client.listSessions()).toMatchObject([{ state: expect.stringMatching(/idle|busy/) }]);
+  const { body } = await new Transport(clustersOf(product.settings).get('secured')).send('GET', '/sessions');
+  expect(body).toMatchObject({ sessions: [{ state: expect.stringMatching(/idle|busy/) }] });
   // The default cluster is another server, so this shows where the batch ran.
   expect(log).toContain(livy.dir);
 });

@@ -6,7 +6,7 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { newAttemptToken } from '@flintwheel/events';
-import { isFinalState, LivyClient, readClusters } from '@flintwheel/livy';
+import { isFinalState, LivyClient, clustersOf } from '@flintwheel/livy';
 import { testSettings } from '@flintwheel/testing';
 import { eventually } from '@flintwheel/testing/product';
 import { buildClassArchive } from '../../libs/local-stack/src/install/class-archive';
@@ -112,7 +112,7 @@ export async function startHarness() {
   }
 
   async function runOnLivy(fields, options) {
-    const livy = new LivyClient(readClusters({ livyUrl: LIVY_URL }).get('default'));
+    const livy = new LivyClient(clustersOf({ LIVY_URL }).get('default'));
     const job = wrap(fields, options);
     const name = `job-kit-${job.attemptId}`;
     try {

@@ -8,7 +8,6 @@ import { listAll } from './list-all';
 import { postOnce, readReply, type NotAccepted } from './post-once';
 import { Probe } from './probe';
 import {
-  cancelledReply,
   deletedReply,
   entryReply,
   livyMessage,
@@ -58,8 +57,15 @@ export class LivyClient {
   }
 
   /** Every named batch, oldest first. Livy lists without a lock, so confirm an absence with `getBatch`. */
-  listBatches(): Promise<Batch[]> {
-    return this.#list('/batches');
+  async listBatches(): Promise<Batch[]> {
+    const entries = await listAll(async (from, size) => {
+      const reply = await this.#transport.send('GET', `/batches?from=${from}&size=${size}`);
+      const page = this.#read(reply, pageReply);
+      if (page.total <= MAX_LISTED) return page;
+      const advice = `lists over ${MAX_LISTED} entries; shorten livy.server.session.state-retain.sec`;
+      throw new LivyError(this.#transport.sentence(advice));
+    }, this.#pageSize);
+    return entries.filter(({ name }) => name !== '');
   }
 
   /** All the lines that Livy still holds. */
@@ -98,10 +104,6 @@ export class LivyClient {
     return this.#get('/sessions', name);
   }
 
-  listSessions(): Promise<Session[]> {
-    return this.#list('/sessions');
-  }
-
   getSessionLog(name: string): Promise<string[] | undefined> {
     return this.#log('/sessions', name);
   }
@@ -128,15 +130,6 @@ export class LivyClient {
     return this.#read(reply, statementReply);
   }
 
-  /** Only asks: the statement's state tells whether it stopped. */
-  async cancelStatement(session: string, id: number): Promise<'requested' | 'missing'> {
-    const path = `${pathOf('/sessions', session)}/statements/${id}/cancel`;
-    const reply = await this.#transport.send('POST', path, {});
-    if (saysNotFound(reply, session)) return 'missing';
-    this.#read(reply, cancelledReply);
-    return 'requested';
-  }
-
   async #create(
     collection: Collection,
     request: BatchRequest | SessionRequest,
@@ -156,17 +149,6 @@ export class LivyClient {
     const entry = this.#read(reply, entryReply);
     if (entry.name !== name) throw new LivyError(this.#wrongName(name));
     return entry;
-  }
-
-  async #list(collection: Collection): Promise<Batch[]> {
-    const entries = await listAll(async (from, size) => {
-      const reply = await this.#transport.send('GET', `${collection}?from=${from}&size=${size}`);
-      const page = this.#read(reply, pageReply);
-      if (page.total <= MAX_LISTED) return page;
-      const advice = `lists over ${MAX_LISTED} entries; shorten livy.server.session.state-retain.sec`;
-      throw new LivyError(this.#transport.sentence(advice));
-    }, this.#pageSize);
-    return entries.filter(({ name }) => name !== '');
   }
 
   async #log(collection: Collection, name: string): Promise<string[] | undefined> {

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
-import { ClusterConfigError, readClusters } from '.';
+import { ClusterConfigError, clustersOf } from '.';
 import { makeCertificate } from './test-support/servers';
 
 const directory = mkdtempSync(join(tmpdir(), 'livy-clusters-'));
@@ -11,7 +11,7 @@ afterAll(() => rmSync(directory, { recursive: true }));
 
 function read(content: string | Buffer, livyUrl?: string) {
   writeFileSync(clustersFile, content);
-  return readClusters({ livyUrl, clustersFile, env: { TOKEN: 'hunter2\n' } });
+  return clustersOf({ LIVY_URL: livyUrl, FLINTWHEEL_CLUSTERS: clustersFile, TOKEN: 'hunter2\n' });
 }
 
 function failure(action: () => unknown): string {
@@ -26,10 +26,10 @@ function failure(action: () => unknown): string {
 }
 
 test('LIVY_URL is the cluster default, and its credentials leave the URL', () => {
-  const cluster = readClusters({ livyUrl: 'https://etl:p%40ss@knox:8443/gateway/livy/v1/' }).get('default')!;
+  const cluster = clustersOf({ LIVY_URL: 'https://etl:p%40ss@knox:8443/gateway/livy/v1/' }).get('default')!;
   expect(cluster.url).toBe('https://knox:8443/gateway/livy/v1');
   expect(cluster.credentials!.authorizationHeader()).toBe(`Basic ${btoa('etl:p@ss')}`);
-  expect(readClusters({}).size).toBe(0);
+  expect(clustersOf({}).size).toBe(0);
 });
 
 test.each([
@@ -40,7 +40,7 @@ test.each([
   'http://etl:hunter2%@livy',
   'http://livy?token=hunter2',
 ])('refuses the LIVY_URL %s without quoting it', (livyUrl) => {
-  expect(failure(() => readClusters({ livyUrl }))).toMatch(/^LIVY_URL /);
+  expect(failure(() => clustersOf({ LIVY_URL: livyUrl }))).toMatch(/^LIVY_URL /);
 });
 
 test('reads a file with a BOM, CRLF and anchors, and keeps values as typed', () => {
@@ -153,7 +153,7 @@ test('names LIVY_URL and each wrong cluster at once', () => {
 });
 
 test('refuses a file that is missing, huge or not UTF-8', () => {
-  expect(failure(() => readClusters({ clustersFile: join(directory, 'absent') }))).toMatch(/ENOENT/);
+  expect(failure(() => clustersOf({ FLINTWHEEL_CLUSTERS: join(directory, 'absent') }))).toMatch(/ENOENT/);
   expect(failure(() => read('#'.repeat(2 ** 20 + 1)))).toMatch(/larger than 1 MiB/);
   expect(failure(() => read(Buffer.from('\ufeffprod: {}', 'utf16le')))).toMatch(/not UTF-8/);
   expect(failure(() => read(Buffer.from('prod: { bearer: blå }', 'latin1')))).toMatch(/not UTF-8/);

@@ -80,12 +80,8 @@ const fileSchema = z.record(
 );
 
 /** LIVY_URL is the cluster `default`. With neither setting there are no clusters. */
-export function readClusters(settings: {
-  livyUrl?: string;
-  clustersFile?: string;
-  env?: Environment;
-}): Map<string, ClusterConfig> {
-  const { livyUrl, clustersFile, env = process.env } = settings;
+export function clustersOf(env: Environment): Map<string, ClusterConfig> {
+  const { LIVY_URL: livyUrl, FLINTWHEEL_CLUSTERS: clustersFile } = env;
   const clusters = new Map<string, ClusterConfig>();
   const problems: string[] = [];
   const noteProblemsOf = (read: () => void) => {
@@ -115,10 +111,6 @@ export function readClusters(settings: {
   if (problems.length > 0) throw new ClusterConfigError(...problems);
   return clusters;
 }
-
-/** A service's clusters. */
-export const clustersOf = (env: Environment): Map<string, ClusterConfig> =>
-  readClusters({ livyUrl: env.LIVY_URL, clustersFile: env.FLINTWHEEL_CLUSTERS, env });
 
 function parseFile(file: string): { entries: z.infer<typeof fileSchema>; fail: Fail } {
   const text = textOf(readSmallFile(file), (problem) => {

@@ -3,11 +3,12 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { testSettings } from '@flintwheel/testing';
-import { isFinalState, LivyClient, readClusters } from '.';
+import { isFinalState, LivyClient, clustersOf } from '.';
 import { batchContract, OBEY_PY } from './test-support/batch-contract';
 import { until } from './test-support/until';
+import { Transport } from './transport';
 
-const config = () => readClusters({ livyUrl: testSettings().LIVY_URL }).get('default')!;
+const config = () => clustersOf({ LIVY_URL: testSettings().LIVY_URL }).get('default')!;
 
 const directory = mkdtempSync(join(tmpdir(), 'livy-contract-'));
 afterAll(() => rmSync(directory, { recursive: true }));
@@ -55,7 +56,6 @@ describe('an interactive session on the real Livy', () => {
       (found) => found!.state === 'idle' || isFinalState(found!.state),
     );
     expect(session).toMatchObject({ state: 'idle' });
-    expect(await livy.listSessions()).toContainEqual(expect.objectContaining({ id: session!.id, name }));
     expect(await livy.getSessionLog(name)).toContain('stdout: ');
 
     expect((await settled(await post('print(6 * 7)')))!.output).toEqual({
@@ -75,7 +75,8 @@ describe('an interactive session on the real Livy', () => {
       `import os, time\nwhile os.path.exists(${JSON.stringify(gate)}): time.sleep(0.05)`,
     );
     const queued = await post('print("never")');
-    expect(await livy.cancelStatement(name, queued)).toBe('requested');
+    const cancel = `/sessions/${name}/statements/${queued}/cancel`;
+    expect((await new Transport(config()).send('POST', cancel, {})).body).toEqual({ msg: 'canceled' });
     expect(await settled(queued)).toMatchObject({ state: 'cancelled', output: null });
     rmSync(gate);
     await settled(blocker);
@@ -84,7 +85,6 @@ describe('an interactive session on the real Livy', () => {
     expect(await livy.getSession(name)).toBeUndefined();
     expect(await livy.getSessionLog(name)).toBeUndefined();
     expect(await livy.getStatement(name, queued)).toBeUndefined();
-    expect(await livy.cancelStatement(name, queued)).toBe('missing');
     expect(await livy.postStatement(name, { code: '1' })).toMatchObject({ kind: 'missing' });
   });
 });

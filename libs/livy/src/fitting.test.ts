@@ -1,5 +1,5 @@
 import { startScriptedLivy } from '@flintwheel/testing';
-import { LivyClient, readClusters } from '.';
+import { LivyClient, clustersOf } from '.';
 
 const started = [];
 afterEach(() => Promise.all(started.splice(0).map((server) => server.close())));
@@ -7,7 +7,7 @@ afterEach(() => Promise.all(started.splice(0).map((server) => server.close())));
 async function start(setup = {}) {
   const server = await startScriptedLivy(setup);
   started.push(server);
-  const client = new LivyClient(readClusters({ livyUrl: server.url }).get('default')!);
+  const client = new LivyClient(clustersOf({ LIVY_URL: server.url }).get('default')!);
   const fit = (fields) => client.fitBatch({ name: 'job', file: 'hdfs:///job.py', ...fields });
   return { server, fit };
 }

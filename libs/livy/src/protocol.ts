@@ -92,8 +92,6 @@ export const logReply = z.object({ log: z.array(z.string()) });
 
 export const deletedReply = z.object({ msg: z.literal('deleted') });
 
-export const cancelledReply = z.object({ msg: z.literal('canceled') });
-
 export const statementReply = z.object({
   id: z.int(),
   state: z.enum(['waiting', 'running', 'available', 'cancelling', 'cancelled']),

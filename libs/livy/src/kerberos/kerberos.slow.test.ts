@@ -34,15 +34,17 @@ describe('batches, with a keytab', () =>
   batchContract(() => ({ config: realm.cluster(url, etl), proxyUser: 'etl', job: { file } })));
 
 test('a ticket cache opens it', async () => {
-  expect(await clientOf({ ticketCache: realm.kinit(etl) }).listSessions()).toEqual([]);
+  expect(await clientOf({ ticketCache: realm.kinit(etl) }).getBatch(job.name)).toBeUndefined();
 });
 
 test('servicePrincipal opens it where krb5.conf leads to another name', async () => {
   const misled = { ...etl, ...realm.configWith('qualify_shortname = ""', 'qualify_shortname = corp.test') };
-  await expect(clientOf(misled).listSessions()).rejects.toThrow(/CORP.TEST.*set kerberos.servicePrincipal/);
+  await expect(clientOf(misled).getBatch(job.name)).rejects.toThrow(
+    /CORP.TEST.*set kerberos.servicePrincipal/,
+  );
   expect(
-    await clientOf({ ...misled, servicePrincipal: 'HTTP/_HOST@FLINTWHEEL.TEST' }).listSessions(),
-  ).toEqual([]);
+    await clientOf({ ...misled, servicePrincipal: 'HTTP/_HOST@FLINTWHEEL.TEST' }).getBatch(job.name),
+  ).toBeUndefined();
 });
 
 describe('nothing is launched', () => {

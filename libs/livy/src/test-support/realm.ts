@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startKdc } from '@flintwheel/testing';
-import { readClusters } from '..';
+import { clustersOf } from '..';
 
 export type Realm = Awaited<ReturnType<typeof startRealm>>;
 
@@ -45,7 +45,7 @@ export async function startRealm() {
     entry,
     clustersFile,
     cluster: (...args: Parameters<typeof entry>) =>
-      readClusters({ clustersFile: clustersFile({ secured: entry(...args) }) }).get('secured')!,
+      clustersOf({ FLINTWHEEL_CLUSTERS: clustersFile({ secured: entry(...args) }) }).get('secured')!,
     /** The realm's krb5.conf, with one change. */
     configWith(text: string, replacement: string) {
       const configFile = newPath();
