@@ -1,7 +1,7 @@
 import { mkdir, readdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { cancelStatement, closeSession, getStatement, submitStatement } from '@flintwheel/api';
-import { bindSql, prepareScript } from '@flintwheel/sql';
+import { literal, prepareScript } from '@flintwheel/sql';
 import { fuzzing } from '@flintwheel/testing';
 import fc from 'fast-check';
 import { eventually, runCli, startProduct } from '../harness';
@@ -142,7 +142,7 @@ describe('a session of the library', () => {
     await writeFile(join(folder, 'a.csv'), '1\n');
     const session = await openSqlSession(product);
     const count = `SELECT int(count(*)) FROM ${table}`;
-    await session.rows(bindSql(`CREATE TABLE ${table} (n INT) USING csv LOCATION :folder`, { folder }));
+    await session.rows(`CREATE TABLE ${table} (n INT) USING csv LOCATION ${literal(folder)}`);
     expect(await session.rows(count)).toEqual([[1]]);
     await writeFile(join(folder, 'b.csv'), '2\n');
     expect(await session.rows(count)).toEqual([[2]]);

@@ -1,4 +1,4 @@
-import { checksSchema, OutageError, runChecks, Setback } from '.';
+import { checksSchema, OutageError, runChecksOf, Setback } from '.';
 
 /** Answers as Spark would for a table with one column, given what every aggregate comes to. */
 function check(rules, cell: string | null | { error: string }, history: string[] = [], options = {}) {
@@ -7,8 +7,8 @@ function check(rules, cell: string | null | { error: string }, history: string[]
     return cell?.error ? cell : { rows: [sql.match(/AS STRING/g).map(() => cell)] };
   };
   const checks = checksSchema.parse([{ table: 't', rules }]);
-  return runChecks(checks, {
-    query,
+  return runChecksOf(undefined, checks, {
+    withSession: (_, use) => use(query),
     values: {},
     now: new Date(0),
     history: async (_, runs) => history.slice(0, runs),
@@ -125,7 +125,11 @@ describe('what was read from files stays out of the summary', () => {
     ],
   ])('%j, %j', async (source, rule, words) => {
     const checks = checksSchema.parse([{ ...source, rules: [{ ...rule, name: 'it' }] }]);
-    const { summary, rules } = await runChecks(checks, { query, values: {}, now: new Date(0) });
+    const { summary, rules } = await runChecksOf(undefined, checks, {
+      withSession: (_, use) => use(query),
+      values: {},
+      now: new Date(0),
+    });
     expect(summary).toBe(`check it ${words}`);
     expect(rules[0].message).toMatch(/Ada\b/);
   });

@@ -1,5 +1,5 @@
 // What reaches Spark from a SQL job's text, and what is refused before that.
-import { bindSql } from '@flintwheel/sql';
+import { prepareScript } from '@flintwheel/sql';
 import { renderBatch, renderSql } from '.';
 import { complaints, read, scope } from './test-support/definitions';
 
@@ -22,7 +22,9 @@ describe("an output's type", () => {
   const bound = (template: string, text: string, type?: string) => {
     const def = read(withJob({ sql: template }, { same: `{{ ${X} }}`, longer: `{{ ${X} }}0` }));
     const { sql, values } = renderSql(def, def.jobs[1], after(text, type));
-    return bindSql(sql, values);
+    return prepareScript(sql, values)
+      .map((statement) => statement.sql)
+      .join('; ');
   };
 
   test.each([

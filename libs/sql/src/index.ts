@@ -3,7 +3,6 @@ export { type Fault, SqlTextError } from './errors';
 export { literal, quoteIdentifier, stringLiteral, type SqlValue } from './literals';
 export { findMisreading } from './misreadings';
 export {
-  bindSql,
   prepareScript,
   refuseFault,
   refuseGlobalViews,

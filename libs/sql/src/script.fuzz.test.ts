@@ -1,6 +1,6 @@
 import { fuzzing } from '@flintwheel/testing';
 import fc from 'fast-check';
-import { bindSql, literal, prepareScript, SqlTextError, takeStatements } from '.';
+import { literal, prepareScript, SqlTextError, takeStatements } from '.';
 import { tokenize } from './tokens';
 
 const check = (property) => fc.assert(property, fuzzing(1000));
@@ -84,6 +84,11 @@ test('a prompt that is fed line by line cuts at the same places', () => {
   });
   check(property);
 });
+
+const bindSql = (text, values) =>
+  prepareScript(text, values)
+    .map(({ sql }) => sql)
+    .join('\n\n;');
 
 test('in any text, no value changes the number of statements', () => {
   const countWith = (text, v) => orRefused(() => prepareScript(bindSql(text, { v })).length);

@@ -1,7 +1,6 @@
 import { fuzzing } from '@flintwheel/testing';
 import fc from 'fast-check';
 import {
-  bindSql,
   findUnsetVariable,
   literal,
   prepareScript,
@@ -73,11 +72,11 @@ describe('binding', () => {
       'cast(a AS struct<a :int, b:array<int>, c :int>), :n',
       'cast(a AS struct<a :int, b:array<int>, c :int>), -5',
     ],
-  ])('binds %s', (sql, bound) => expect(bindSql(sql, values)).toBe(bound));
+  ])('binds %s', (sql, bound) => expect(texts(sql, values)).toEqual([bound]));
 
   test.each(["':n'", '":n"', '`:n`', '-- :n', '/* :n */', 'a::int', 'struct<`a`:int>', '${hivevar:n}'])(
     'leaves %s alone',
-    (sql) => expect(bindSql(sql, values)).toBe(sql),
+    (sql) => expect(texts(`SELECT ${sql}`, values)).toEqual([`SELECT ${sql}`]),
   );
 
   test('writes JSON values', () => {
@@ -96,18 +95,18 @@ describe('binding', () => {
     [{ type: 'timestamp', value: 'noon' }],
     [2 ** 63],
   ] as const)('refuses the value %j', (v) => {
-    expect(() => bindSql(':v', { v })).toThrow('Line 1 of the SQL uses :v, but');
+    expect(() => prepareScript(':v', { v })).toThrow('Line 1 of the SQL uses :v, but');
   });
 
   test('refuses values that blow a script up', () => {
-    expect(() => bindSql(':v,'.repeat(1000), { v: 'x'.repeat(10_000) })).toThrow('characters long');
+    expect(() => prepareScript(':v,'.repeat(1000), { v: 'x'.repeat(10_000) })).toThrow('characters long');
   });
 
   test('no string leaves its literal', () => {
     const unit = fc.constantFrom("'", '"', '\\', ';', '--', '/*', '\n', '\r', '${', ':v', '`', 'r');
     fc.assert(
       fc.property(fc.string({ unit }), (v) => {
-        const bound = bindSql('SELECT :v; SELECT 2', { v });
+        const bound = texts('SELECT :v; SELECT 2', { v }).join(';');
         expect(texts(bound)).toEqual([`SELECT ${literal(v)}`, 'SELECT 2']);
         expect(bound).not.toContain('${');
       }),

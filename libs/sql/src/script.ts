@@ -49,11 +49,6 @@ export function refuseGlobalViews(statements: ScriptStatement[]): void {
   }
 }
 
-/** Binds one statement, or a fragment such as a filter. Throws SqlTextError. */
-export function bindSql(sql: string, values: SqlValues): string {
-  return Array.from(boundTokens(sql, values), ({ text }) => text).join('');
-}
-
 /** For a prompt: the statements that a `;` has ended, and the start of the next, if there is one. */
 export function takeStatements(typed: string): { statements: string[]; rest: string } {
   const statements: string[] = [];
