@@ -1,8 +1,9 @@
 // One grouping by a key answers unique, primaryKey and distinctCount. Its SQL is the same for all
 // three, so it is sent once.
 import type { Column } from '../column';
-import { asText, countAt, type Scope } from '../plan';
+import { asText, countAt, type Plan, type Scope } from '../plan';
 import type { Row } from '../spark';
+import { judgeRows, type Thresholds } from './failing-rows';
 
 const partsOf = (key: Column[]) => key.map((_, index) => `flintwheel_key_${index}`);
 const nullTests = (key: Column[]) => partsOf(key).map((part) => `${part} IS NULL`);
@@ -41,7 +42,16 @@ function rowsOfGroups({ table, filter }: Scope, key: Column[], condition: string
   return `SELECT * FROM (${table.select(`*, ${selectParts(key)}, ${size}`, filter)}) WHERE ${condition}`;
 }
 
-export const repeatedRows = (scope: Scope, key: Column[]) => rowsOfGroups(scope, key, isRepeated(key));
-
-export const repeatedOrIncompleteRows = (scope: Scope, key: Column[]) =>
-  rowsOfGroups(scope, key, isRepeatedOrIncomplete(key));
+/** Judges each row by the others of its key. In a primary key, a NULL part fails its row as well. */
+export function planKeyRule(thresholds: Thresholds, scope: Scope, key: Column[], isPrimary: boolean): Plan {
+  return {
+    query: groupingQuery(scope, key),
+    failingRows: rowsOfGroups(scope, key, isPrimary ? isRepeatedOrIncomplete(key) : isRepeated(key)),
+    judge(_, row) {
+      const groups = readGrouping(row);
+      const evaluated = isPrimary ? groups.rows : groups.rowsWithValue;
+      const failed = isPrimary ? groups.repeatedOrIncompleteRows : groups.repeatedRows;
+      return judgeRows(thresholds, { total: groups.rows, evaluated, failed });
+    },
+  };
+}
