@@ -35,6 +35,7 @@ export interface CallOptions {
   timeoutMs?: number;
 }
 
+type AnyRequest = { params?: Record<string, string>; query?: unknown; body?: unknown };
 type Refusal = AxiosError<Partial<ProblemDocument> | undefined>;
 
 export class ApiClient {
@@ -58,11 +59,7 @@ export class ApiClient {
     request: RequestOf<E>,
     options: CallOptions = {},
   ): Promise<ResponseOf<E>> {
-    const {
-      params = {},
-      query,
-      body,
-    } = request as { params?: Record<string, string>; query?: unknown; body?: unknown };
+    const { params = {}, query, body } = request as AnyRequest;
     try {
       const response = await this.#http.request<ResponseOf<E>>({
         method: endpoint.method,

@@ -1,6 +1,7 @@
 /** Reads topics and groups without joining a group, with no more rights than a consumer has. */
 import { parseJson } from '@flintwheel/service';
 import { type Broker, type Cluster, PartitionAssigners } from 'kafkajs';
+import type { FetchedMessage } from './fetch/batches';
 import type { Bus } from './kafka';
 import type { Message } from './subscription';
 import { fetchTopicId } from './topic-id';
@@ -13,14 +14,6 @@ export type DatedMessage = Message & { atMs: number };
 
 /** By partition. */
 export type Offsets = Map<number, number>;
-
-interface Fetched {
-  offset: string;
-  timestamp?: string;
-  key: Buffer | null;
-  value: Buffer | null;
-  isControlRecord?: boolean;
-}
 
 export class TopicReader {
   private cluster!: Cluster;
@@ -83,7 +76,7 @@ export class TopicReader {
           maxWaitTime: 0,
           topics: [{ topic, partitions: [wanted] }],
         })) as {
-          responses: { partitions: { messages: Fetched[] }[] }[];
+          responses: { partitions: { messages: FetchedMessage[] }[] }[];
         };
         const fetched = (responses[0]?.partitions[0]?.messages ?? []).filter(({ offset }) => +offset >= next);
         // Compaction can leave a batch with nothing from this offset on.
@@ -104,9 +97,8 @@ export class TopicReader {
    */
   async readNotes(group: string, topics: string[]): Promise<unknown[]> {
     const groupId = this.bus.prefixed(group);
-    const { responses } = await (
-      await this.coordinatorOf(groupId)
-    ).offsetFetch({
+    const coordinator = await this.coordinatorOf(groupId);
+    const { responses } = await coordinator.offsetFetch({
       groupId,
       topics: topics.map((topic) => ({ topic, partitions: [{ partition: 0, offset: NO_OFFSET }] })),
     });
@@ -118,9 +110,8 @@ export class TopicReader {
   async writeNote(group: string, topics: string[], note: object): Promise<void> {
     const groupId = this.bus.prefixed(group);
     const partitions = [{ partition: 0, offset: NO_OFFSET, metadata: JSON.stringify(note) }];
-    await (
-      await this.coordinatorOf(groupId)
-    ).offsetCommit({
+    const coordinator = await this.coordinatorOf(groupId);
+    await coordinator.offsetCommit({
       groupId,
       groupGenerationId: -1,
       memberId: '',

@@ -12,10 +12,5 @@ const isKnown = (fields: unknown): boolean =>
   );
 
 /** A row has its reason in English too, which serves where an older or a newer build wrote it. */
-export const storedReason = ({
-  reason,
-  reasonFields,
-}: {
-  reason: string | null;
-  reasonFields: unknown;
-}): Reason | null => (reasonFields && isKnown(reasonFields) ? (reasonFields as Reason) : asText(reason));
+export const storedReason = (row: { reason: string | null; reasonFields: unknown }): Reason | null =>
+  row.reasonFields && isKnown(row.reasonFields) ? (row.reasonFields as Reason) : asText(row.reason);

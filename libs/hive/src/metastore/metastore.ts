@@ -1,5 +1,4 @@
-import type { Finding } from '../registry/holdings';
-import type { Held } from '../registry/holdings';
+import type { Finding, Held } from '../registry/holdings';
 import type Int64 from 'node-int64';
 import * as hive from './generated/metastore_types';
 import { parseHiveDurationMs } from './hive-duration';

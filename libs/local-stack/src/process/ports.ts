@@ -33,12 +33,7 @@ export async function freePort(port?: number): Promise<number> {
 
 export async function acceptsConnections(port: number): Promise<boolean> {
   const socket = connect(port, LOOPBACK);
-  try {
-    await once(socket, 'connect');
-    return true;
-  } catch {
-    return false;
-  } finally {
-    socket.destroy();
-  }
+  const isAccepted = await once(socket, 'connect').then(Boolean, () => false);
+  socket.destroy();
+  return isAccepted;
 }

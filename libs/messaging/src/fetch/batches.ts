@@ -31,7 +31,8 @@ const MAX_VARINT_BYTES = 10;
 
 export interface FetchedMessage {
   offset: string;
-  timestamp: string;
+  /** The oldest message format has none. */
+  timestamp?: string;
   key: Buffer | null;
   value: Buffer | null;
   headers: Record<string, string>;

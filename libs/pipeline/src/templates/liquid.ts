@@ -152,17 +152,14 @@ function parse(source: string): ParsedTemplate {
 }
 
 const parsed = new LRUCache<string, ParsedTemplate>({
+  memoMethod: parse,
   maxSize: 16 * LIMITS.templateCharacters,
   // In memory, a parsed tag weighs far more than its text.
   sizeCalculation: ({ tagCount, references }, source) =>
     source.length + 4000 * (Math.max(tagCount, references.length) + 1),
 });
 
-export function parseTemplate(source: string): ParsedTemplate {
-  let template = parsed.get(source);
-  if (!template) parsed.set(source, (template = parse(source)));
-  return template;
-}
+export const parseTemplate = (source: string): ParsedTemplate => parsed.memo(source);
 
 export function renderTemplate(
   { nodes, longestTag }: ParsedTemplate,

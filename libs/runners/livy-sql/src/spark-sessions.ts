@@ -68,15 +68,9 @@ export class SparkSessions {
    * Runs statements until one fails. Calling it again, in any process, goes on from where the script
    * is and runs nothing twice. Undefined means that the seat has gone on to a later script.
    */
-  async runScript({
-    seatId,
-    statements,
-    firstStep,
-    conf,
-    secrecy,
-    maxRows,
-    signal,
-  }: Script): Promise<QueryResult | undefined> {
+  async runScript(script: Script): Promise<QueryResult | undefined> {
+    const { seatId, statements, firstStep, conf, secrecy, maxRows, signal } = script;
+    const opening = { script: true, conf, secrecy };
     let result: unknown;
     for (const [index, { sql, line, needsEscapes }] of statements.entries()) {
       // A query whose rows nobody reads may still be a guard, such as assert_true on every row.
@@ -84,13 +78,7 @@ export class SparkSessions {
       const variables = [...new Set(variablesIn(sql).map(({ reference }) => reference))];
       const task: Task = { kind: 'sql', sql, needsEscapes, variables, maxRows: maxRows ?? 1, toTheEnd };
       try {
-        result = await this.steps.run(
-          seatId,
-          { script: true, conf, secrecy },
-          firstStep + index,
-          task,
-          signal,
-        );
+        result = await this.steps.run(seatId, opening, firstStep + index, task, signal);
       } catch (error) {
         if (!(error instanceof SparkError) || error.kind !== 'sql' || statements.length === 1) throw error;
         throw new SparkError('sql', `Statement ${index + 1}, on line ${line}: ${error.message}`);

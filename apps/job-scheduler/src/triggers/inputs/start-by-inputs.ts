@@ -38,14 +38,8 @@ export function startByInputs(scheduler: Scheduler): void {
     WHERE NOT paused
     ORDER BY lane, place, random() LIMIT ${LOOKED_AT_AT_ONCE}`;
 
-  async function startIfSupplied({
-    pipeline,
-    key,
-    params,
-    lane,
-    version,
-    versions,
-  }: Candidate): Promise<void> {
+  async function startIfSupplied(candidate: Candidate): Promise<void> {
+    const { pipeline, key, params, lane, version, versions } = candidate;
     const where = { pipeline, key };
     const stored = await definitions.get(pipeline, version);
     try {
