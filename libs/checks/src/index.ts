@@ -5,5 +5,5 @@ export type { Jar } from './job/view';
 export { unrunnable } from './outcome';
 export type { RulePlace, RuleResult, Verdict } from './result';
 export { boundsOf, nameOf } from './rules/kinds';
-export { type CheckOptions, runChecks, runChecksOf, type WithSession } from './run-checks';
+export { type CheckOptions, runChecksOf, type WithSession } from './run-checks';
 export { type Query, SESSION_SETTINGS } from './spark';

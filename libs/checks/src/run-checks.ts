@@ -150,11 +150,3 @@ export async function runChecksOf(
   const measurements = examined.flatMap(({ place, measurement: value }) => (value ? [{ place, value }] : []));
   return { ...conclude(examined), measurements };
 }
-
-/** Runs checks in a session that is open, and has `SESSION_SETTINGS`. */
-export function runChecks(
-  checks: TableCheck[],
-  { query, ...options }: CheckOptions & { query: Query },
-): Promise<Verdict> {
-  return runChecksOf(undefined, checks, { ...options, withSession: (_, use) => use(query) });
-}

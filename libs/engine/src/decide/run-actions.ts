@@ -16,13 +16,14 @@ import { review } from './review';
 export function decideOnRun(slice: Slice, event: RunEvent, lacking: Lacking[]): void {
   const run = slice.runs.get(event.runId);
   if (!run && (event.type === 'cancel' || event.type === 'dismiss')) throw noSuchRun(event.runId);
-  if (run && event.type === 'dismiss') return dismiss(slice, run, event.author);
-  if (!run || run.endedAt) return;
+  if (!run || (run.endedAt && event.type !== 'dismiss')) return;
 
   switch (event.type) {
     case 'cancel':
       if (!run.cancelRequested) noteAction(slice, run, event.author, { kind: 'cancel' });
       return cancelRun(slice, run, { code: 'cancelled' });
+    case 'dismiss':
+      return dismiss(slice, run, event.author);
     case 'path-found':
       slice.changes.foundPaths.push({ runId: run.id, path: event.path });
       return void slice.followUps.runsToSupply.push(run.id);

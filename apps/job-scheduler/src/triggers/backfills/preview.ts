@@ -24,9 +24,11 @@ const idOf = (pipeline: string, key: string) => `${pipeline} ${key}`;
 /** For each of the first partitions, an input that it lacks and that the backfill does not make itself. */
 async function findLacks({ db, definitions }: Scheduler, { definition }: StoredVersion, planned: Planned[]) {
   const producers = new Map<string, Promise<StoredVersion | undefined>>();
-  const findLatest = (name: string) =>
-    producers.get(name) ??
-    (producers.set(name, definitions.findLatest(name)).get(name) as Promise<StoredVersion>);
+  function findLatest(name: string) {
+    const producer = producers.get(name) ?? definitions.findLatest(name);
+    producers.set(name, producer);
+    return producer;
+  }
   const needs: RequiredInput[][] = [];
   for (let count = 0; count < MAX_INPUTS && needs.length < planned.length; await nextTurn()) {
     const inputs = await requiredInputs({ findLatest }, definition, planned[needs.length]?.params ?? {});
