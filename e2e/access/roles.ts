@@ -83,6 +83,7 @@ export function describeRoles(rig: Rig): void {
         'POST /v1/sign-in/finish',
       ]);
       expect((await rig.call(undefined, fill(SIGNED_FILES))).status).toBe(404);
+      expect((await rig.call(undefined, 'PUT /v1/sign-in')).status).toBe(405);
     });
 
     it('takes its role, and lets no lower one in', async () => {

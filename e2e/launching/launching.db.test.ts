@@ -129,7 +129,9 @@ describe('launching without the job kit', () => {
     await expect(resolve(world, id, 'retry', 2)).rejects.toThrow('The job a is at attempt 1, not 2.');
     expect((await resolve(world, id, 'succeeded', 1)).state).toBe('succeeded');
     await world.batchOf(other.id, 'c');
-    await expect(resolve(world, id, 'failed')).rejects.toThrow('The job a is succeeded. Only an unknown job');
+    await expect(resolve(world, id, 'failed')).rejects.toThrow(
+      'The job a has succeeded. Only an unknown job',
+    );
   });
 
   it('resolves an unknown job by a new attempt, or as failed whatever retries it has left', async () => {

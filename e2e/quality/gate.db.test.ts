@@ -68,7 +68,7 @@ describe('the gate', () => {
       checks: { outcome: 'fail' },
     });
     await world.batchOf(id, 'b');
-    await expect(waive()).rejects.toThrow('The job a is succeeded.');
+    await expect(waive()).rejects.toThrow('The job a has succeeded.');
   });
 
   it('is not opened by a verdict that data-quality has not stored', async () => {

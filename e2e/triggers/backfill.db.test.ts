@@ -30,8 +30,13 @@ describe('a backfill', () => {
     const plan = await world.api.call(planBackfill, { body });
     expect([plan.total, ...plan.items.slice(0, 2)]).toEqual([
       31,
-      { params: { date: '2026-03-31', country: 'FR' }, done: false },
-      { params: { date: '2026-03-30', country: 'FR' }, done: true },
+      { params: { date: '2026-03-31', country: 'FR' }, done: false, fate: 'runs', because: null },
+      {
+        params: { date: '2026-03-30', country: 'FR' },
+        done: true,
+        fate: 'passed over',
+        because: 'it has succeeded',
+      },
     ]);
     expect(await world.db.backfill.count()).toBe(0);
 

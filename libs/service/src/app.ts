@@ -27,7 +27,12 @@ export function createApp(
     throw wrongMethod(request, response, ['get']);
   });
   app.use(answerHungRequests(service.health));
-  app.use(open.router, guarded.lookup, service.authenticator.admit, guarded.router);
+  app.use(open.router, open.lookup, (request, response, next) => {
+    const { allowed } = open.find(request, request.method.toLowerCase());
+    if (allowed.length > 0) throw wrongMethod(request, response, allowed);
+    next();
+  });
+  app.use(guarded.lookup, service.authenticator.admit, guarded.router);
 
   let description: string | undefined;
   app.get('/openapi.json', (_request, response) => {

@@ -6,6 +6,7 @@ import {
   type BackfillView,
   cancelBackfill,
   getBackfill,
+  type ResponseOf,
 } from '@flintwheel/api';
 import { listBackfills, MAX_UNCONFIRMED_PARTITIONS, planBackfill, startBackfill } from '@flintwheel/api';
 import { type Command, Option } from 'commander';
@@ -61,10 +62,7 @@ export function registerBackfill(program: Command, cli: Cli): void {
           cli.print(plan, () =>
             table(
               [],
-              plan.items.map(({ params, fate, because }) => [
-                formatParams(params),
-                because ? `${fate}, as ${because}` : fate,
-              ]),
+              plan.items.map((item) => [formatParams(item.params), remarkOn(item, onlyMissing)]),
             ),
           );
           noteMore(cli, plan);
@@ -89,6 +87,14 @@ export function registerBackfill(program: Command, cli: Cli): void {
         );
       },
     );
+}
+
+function remarkOn(
+  { done, fate, because }: ResponseOf<typeof planBackfill>['items'][number],
+  onlyMissing = false,
+) {
+  const outcome = because && !(done && onlyMissing) ? `${fate}, as ${because}` : fate;
+  return done ? `succeeded before; ${outcome}` : because && outcome;
 }
 
 async function confirm(fact: string): Promise<void> {
