@@ -10,6 +10,7 @@ export * from './operations';
 export * from './pipelines';
 export * from './plans';
 export * from './recovery';
+export * from './run-actions';
 export * from './runs';
 export * from './sessions';
 export * from './sessions-statements';

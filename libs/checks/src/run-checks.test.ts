@@ -43,6 +43,14 @@ test.each([
   expect(await check([rule], cell)).toMatchObject({ outcome, passed, summary });
 });
 
+test('a result keeps the bounds that it was judged by', async () => {
+  const { rules } = await check(
+    [{ rowCount: { min: 1000010 } }, { range: 'id', max: 5 }, { notNull: 'id' }],
+    '3',
+  );
+  expect(rules.map(({ bounds }) => bounds)).toEqual([{ min: '1000010' }, { max: '5' }, undefined]);
+});
+
 test('the summary names what blocks, and counts what does not fit', async () => {
   const rules = [
     { notNull: 'id', severity: 'warn' },

@@ -1,26 +1,26 @@
 import { getRun, getRunContext, type JobView, type RunContext, type RunView } from '@flintwheel/api';
 import type { UseQueryResult } from '@tanstack/react-query';
 import { Link, useParams } from 'react-router';
-import { ActionButton, FixButtons } from '../../actions/buttons';
+import { ActionButton } from '../../actions/buttons';
 import { PACE, useApi } from '../../data';
-import { pipelinePath, runPath } from '../../paths';
-import { count, describeParams, formatInstant, formatNumber, plain, sentence } from '../../text';
+import { pipelinePath } from '../../paths';
+import { count, describeParams, formatInstant, plain } from '../../text';
 import { Empty, Loaded, Notice } from '../../ui/feedback';
 import type { Box } from '../../ui/graph';
-import { HISTORY_COLUMNS, keyOfAction } from '../../ui/history';
 import { useAddress } from '../../ui/hooks';
-import { Card, PageHeading, Table } from '../../ui/layout';
+import { Card, PageHeading } from '../../ui/layout';
 import { LazyGraph } from '../../ui/lazy-graph';
-import { Ago, lookOf, Mark, Partition, State, stateOfJob, stateOfRun, Took, Values } from '../../ui/marks';
+import { State, stateOfJob, stateOfRun, Took, Values } from '../../ui/marks';
 import { neighbourhood } from '../../ui/neighbours';
+import { Cause } from './cause';
 import { JobPanel } from './job';
 import { useShown } from './shown';
+import { Surroundings } from './surroundings';
 import { Timeline } from './timeline';
 
 const MAX_BOXES = 60;
 const MANY_JOBS = 500;
 const FEW_BOXES = 8;
-const MAX_WAIVERS_TOLD = 5;
 
 function Heading({ run }: { run: RunView }) {
   const { id, pipeline, params, version, jobs } = run;
@@ -63,61 +63,6 @@ function Heading({ run }: { run: RunView }) {
   );
 }
 
-function Cause({
-  run,
-  context: { cause, history, waiters, stands, failure },
-}: {
-  run: RunView;
-  context: RunContext;
-}) {
-  const [latest] = history;
-  if (latest && !stands) {
-    return (
-      <Notice tone={run.state} text={`${sentence(cause.reason)}. The partition has run again since.`}>
-        <Link to={runPath(latest.id)}>Open the latest run ({latest.state})</Link>
-      </Notice>
-    );
-  }
-  if (run.stale) {
-    return (
-      <Notice tone="stale" text="An input that it read has been replaced since.">
-        <FixButtons primary fix={{ kind: 'repair', pipeline: run.pipeline }} runId={run.id} />
-      </Notice>
-    );
-  }
-  if (run.state === 'succeeded') {
-    const waived = run.jobs.filter(({ waiver }) => waiver !== null);
-    return waived.slice(0, MAX_WAIVERS_TOLD).map(({ name, waiver }) => {
-      const by = run.history.findLast(({ kind, job }) => kind === 'waive' && job === name)?.caller;
-      return (
-        <Notice
-          key={name}
-          tone="waived"
-          text={`The job ${name} failed its checks, and was let through${by ? ` by ${by}` : ''}: ${waiver}`}
-        />
-      );
-    });
-  }
-  // Not a Notice, since backticks in a job's own error are no command of ours.
-  return (
-    <div className={`notice ${lookOf(run.state)}`} role="status">
-      <Mark state={run.state} />
-      <p>
-        <strong>{sentence(cause.reason)}</strong>{' '}
-        {waiters > 0 && <span className="muted">(holds up {count(waiters, 'other partition')})</span>}
-        {failure === 'dismissed' && <span className="muted"> The failure has been dismissed.</span>}
-        {latest && latest.id !== run.id && <span className="muted"> A later run was cancelled.</span>}
-      </p>
-      <div className="tools">
-        {cause.fix && 'runId' in cause.fix && cause.fix.runId !== run.id && (
-          <Link to={runPath(cause.fix.runId)}>Open the input</Link>
-        )}
-        <FixButtons primary fix={cause.fix} runId={run.id} mayDismiss={failure === 'open'} />
-      </div>
-    </div>
-  );
-}
-
 function JobGraph({ jobs, chosen }: { jobs: JobView[]; chosen: JobView | undefined }) {
   const address = useAddress();
   const all = jobs.map((job): Box => {
@@ -144,58 +89,6 @@ function JobGraph({ jobs, chosen }: { jobs: JobView[]; chosen: JobView | undefin
     >
       <LazyGraph boxes={boxes} />
     </Card>
-  );
-}
-
-function Surroundings({
-  run: { id, history: actions },
-  context: { inputs, inputCount, history },
-}: {
-  run: RunView;
-  context: RunContext;
-}) {
-  return (
-    <div className="pair">
-      {actions.length > 0 && (
-        <Card title="History">
-          <Table label="History" rows={actions} keyOf={keyOfAction} columns={HISTORY_COLUMNS} />
-        </Card>
-      )}
-      {inputCount > 0 && (
-        <Card
-          title="Inputs"
-          tools={inputCount > inputs.length && `${inputs.length} of ${formatNumber(inputCount)}`}
-        >
-          <Table
-            label="Inputs"
-            rows={inputs}
-            keyOf={({ pipeline, params }) => JSON.stringify([pipeline, params])}
-            columns={[
-              ['Partition', (input) => <Partition {...input} runId={input.latestRunId} />, 'wide'],
-              ['State', ({ state }) => <State state={state} />],
-            ]}
-          />
-        </Card>
-      )}
-      {history.length > 1 && (
-        <Card title="Runs of this partition">
-          <Table
-            label="Runs of this partition"
-            rows={history}
-            keyOf={(run) => run.id}
-            columns={[
-              [
-                'Run',
-                (run) => (run.id === id ? 'this one' : <Link to={runPath(run.id)}>{run.id}</Link>),
-                'wide',
-              ],
-              ['State', (run) => <State state={stateOfRun(run)} />],
-              ['Made', ({ createdAt }) => <Ago at={createdAt} />],
-            ]}
-          />
-        </Card>
-      )}
-    </div>
   );
 }
 
