@@ -10,7 +10,8 @@ export function describeOddInput(rig: Rig): void {
     const jobs = { a: { file: 'hdfs:///a.py', pool: 'closed' } };
     await rig.admin('PUT /v1/pools/closed', { size: 0 });
     expect((await rig.admin('POST /v1/pipelines', { name: 'noted', params, jobs })).status).toBe(200);
-    const { handle } = (await rig.admin('POST /v1/sessions', {}, rig.keeper)).body;
+    const { handle, openedBy } = (await rig.admin('POST /v1/sessions', {}, rig.keeper)).body;
+    expect(openedBy).toBe('FLINTWHEEL_TOKEN');
     const [date, source] = ['2026-12-30', JSON.stringify({ name: 'bundled', jobs })];
 
     const requests = ['a\0b', 'a\ud800b'].flatMap((text) => [

@@ -78,6 +78,18 @@ test('unknown is a violation unless Livy forgot the batch or had it late', () =>
   expect(findNeedlessDoubts(attempts, journal, [], 5)).toEqual([]);
   for (const atMs of [0, 60])
     expect(findNeedlessDoubts(attempts, journal, restartAt(atMs), 100)).toHaveLength(1);
+
+  const execution = Object.assign(journal.executions.get(attempts[0].work_name), { endedAtMs: 25 });
+  const doubtsWithCrashAt = (atMs) =>
+    findNeedlessDoubts(
+      attempts,
+      journal,
+      [{ kind: 'kafka-crash', struckAtMs: atMs, healedAtMs: atMs + 1 }],
+      100,
+    ).length;
+  expect(doubtsWithCrashAt(30)).toBe(1);
+  execution.wasMisreported = true;
+  expect([20, 30, 60].map(doubtsWithCrashAt)).toEqual([1, 0, 1]);
 });
 
 test('a recovery leaves out only the time in which none was possible', () => {

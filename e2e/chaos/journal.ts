@@ -11,6 +11,8 @@ export interface Execution {
   outcome?: 'succeeded' | 'failed' | 'killed';
   endedAtMs?: number;
   diedSilently?: boolean;
+  /** Livy said that it had ended while it ran. */
+  wasMisreported?: boolean;
 }
 
 export class Journal {

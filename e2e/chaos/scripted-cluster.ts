@@ -95,6 +95,8 @@ export class ScriptedCluster implements Cluster {
     // One with a retry, which a false death would start beside it, and with no scarce slot to hold up.
     const lie =
       kit && plan?.retries && plan.pool === 'wide' && !diesSilently ? this.#lies.shift() : undefined;
+    const execution = journal.executions.get(attempt);
+    if (lie && execution) execution.wasMisreported = true;
     if (lie) batch.misreport(lie.state);
     lie?.told();
     await sleep(lie?.runsOnMs ?? durationMs, undefined, { signal: stopped.signal }).catch(() => undefined);
@@ -103,7 +105,6 @@ export class ScriptedCluster implements Cluster {
 
     const outcome = starts <= failures ? 'failed' : 'succeeded';
     journal.record({ type: 'ended', attempt, outcome });
-    const execution = journal.executions.get(attempt);
     if (kit && execution && diesSilently && outcome === 'failed' && starts === 1) {
       execution.diedSilently = true;
     } else if (kit && request.conf?.['spark.flintwheel.reportTopic']) {

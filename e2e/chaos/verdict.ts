@@ -116,7 +116,10 @@ export function judgeRuns(planned: ReadonlyMap<string, PlannedRun>, stored: Stor
   ];
 }
 
-/** `unknown` needs a ground: the code began late or never, Livy forgot it, or word of its kill was lost. */
+/**
+ * `unknown` needs a ground: the code began late or never, Livy forgot it, word of its kill was lost, or Livy's
+ * word on it was false and its own was held up in Kafka.
+ */
 export function findNeedlessDoubts(
   attempts: StoredAttempt[],
   { executions }: Journal,
@@ -131,6 +134,12 @@ export function findNeedlessDoubts(
       ({ struckAtMs, healedAtMs = Infinity }) =>
         posted.getTime() < healedAtMs && struckAtMs < since.getTime(),
     );
+    const { wasMisreported, endedAtMs = Infinity } = execution;
+    const wasUnheard = strikes.some(
+      ({ kind, struckAtMs, healedAtMs = Infinity }) =>
+        /^kafka-(crash|restart|freeze)$/.test(kind) && endedAtMs < healedAtMs && struckAtMs < since.getTime(),
+    );
+    if (wasMisreported && wasUnheard) return false;
     return !wasForgotten && execution.startedAtMs - posted.getTime() < launchGraceMs;
   });
   return finding(
