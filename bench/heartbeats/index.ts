@@ -66,7 +66,7 @@ const bench: Bench = {
   // It starts a metastore of its own, which it fills with open transactions.
   needs: 'nothing',
   async run(context) {
-    const metastore = await startMetastore({ txnTimeoutMs: TXN_TIMEOUT_MS });
+    const metastore = await startMetastore({ txnTimeoutMs: TXN_TIMEOUT_MS, throwaway: false });
     const user = new HiveUser(metastore.uri);
     try {
       return await measure(user, context);

@@ -17,7 +17,7 @@ import { startRudeRelay } from './relays';
 import { keeperOf, newSession, refusal, sessionAt } from './session';
 
 /** Long enough for a metastore that shares two cores with four starting drivers. */
-const TXN_TIMEOUT_MS = 8000 * SLOWDOWN;
+const TXN_TIMEOUT_MS = 16_000 * SLOWDOWN;
 const LAUNCH_MS = 200_000 * SLOWDOWN;
 const fixture = (name) => join(__dirname, name);
 

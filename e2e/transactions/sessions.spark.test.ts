@@ -9,7 +9,8 @@ import { type Hive, SLOWDOWN, startHive } from './hive';
 import { startHangingRelay, startTlsRelay } from './relays';
 import { keeperOf, newSession, refusal, sessionAt } from './session';
 
-const TXN_TIMEOUT_MS = 5000 * SLOWDOWN;
+/** A transaction is beaten only once its registration is committed, which a busy machine delays by seconds. */
+const TXN_TIMEOUT_MS = 16_000 * SLOWDOWN;
 
 let hive: Hive, user: Hive['user'], product: Product, keeper: ApiClient;
 let relay, metastoreProxy;

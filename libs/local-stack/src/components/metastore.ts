@@ -55,6 +55,7 @@ export async function startMetastore(options: MetastoreOptions): Promise<Metasto
         'hive.timedout.txn.reaper.interval': `${Math.ceil(txnTimeoutMs / 10)}ms`,
         // Hive retries a call that lost a deadlock; Derby would take 20 s to notice one.
         'derby.locks.deadlockTimeout': 1,
+        ...(options.throwaway && { 'derby.system.durability': 'test' }),
       });
     },
     isReady: () => acceptsConnections(port),

@@ -7,6 +7,8 @@ export interface ComponentOptions extends InstallOptions {
   port?: number;
   /** Kafka, the metastore and Livy let in this process's user and root, and the users with these ids. */
   guests?: number[];
+  /** Postgres and the metastore then never wait for the disk. Their data outlives a crash, but not a power cut. */
+  throwaway?: boolean;
 }
 
 /** What tells the guard of a server's JVM whom else to let in. */

@@ -77,6 +77,7 @@ export async function startPostgres(options: PostgresOptions): Promise<Postgres>
 
   const settings = {
     ...(tls && { ssl: 'on' }),
+    ...(options.throwaway && { fsync: 'off' }),
     port,
     listen_addresses: LOOPBACK,
     unix_socket_directories: '',

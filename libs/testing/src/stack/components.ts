@@ -37,7 +37,7 @@ type OptionsOf<Start extends (options: never) => unknown> = Omit<Parameters<Star
 export function startPostgres(
   options: OptionsOf<typeof local.startPostgres> = {},
 ): Promise<Private<local.Postgres>> {
-  return inScratchFolder((dir) => local.startPostgres({ ...options, dir }));
+  return inScratchFolder((dir) => local.startPostgres({ throwaway: true, ...options, dir }));
 }
 
 export function startPgBouncer(
@@ -56,9 +56,9 @@ export function startKdc(): Promise<Private<kdc.Kdc>> {
 
 /** A silent transaction is aborted within 1.1 times `txnTimeoutMs`. */
 export function startMetastore(
-  options: Pick<local.MetastoreOptions, 'txnTimeoutMs'> = {},
+  options: Pick<local.MetastoreOptions, 'txnTimeoutMs' | 'throwaway'> = {},
 ): Promise<Private<local.Metastore>> {
-  return inScratchFolder((dir) => local.startMetastore({ ...options, dir }));
+  return inScratchFolder((dir) => local.startMetastore({ throwaway: true, ...options, dir }));
 }
 
 /** With the master `local-cluster[1,1,1024]`, executors are processes of their own. */

@@ -1,3 +1,3 @@
 import { startSharedStack } from './shared-stack';
 
-export default () => startSharedStack({ withSpark: false });
+export default () => startSharedStack({ withSpark: false, throwaway: true });

@@ -23,6 +23,8 @@ const onProgress = (message: string): void => console.error(message);
 interface Needs {
   withSpark: boolean;
   sparkConf?: Record<string, string>;
+  /** On a new machine, a commit can wait seconds for the disk to take all that was just installed. */
+  throwaway?: boolean;
 }
 
 export async function startSharedStack(needs: Needs): Promise<void> {
@@ -64,7 +66,7 @@ async function startContainers({ settings, servers }: SharedStack): Promise<void
 
 async function startMissingServers(
   { dir, settings, servers }: SharedStack,
-  { withSpark, sparkConf = TEST_SPARK_CONF }: Needs,
+  { withSpark, sparkConf = TEST_SPARK_CONF, throwaway }: Needs,
 ): Promise<void> {
   const names = [
     ...(settings.DATABASE_URL ? [] : (['postgres', 'kafka'] as const)),
@@ -73,7 +75,13 @@ async function startMissingServers(
   await local.installComponents(names, { onProgress });
   // Under root, the tests of deploy/ run the services as nobody.
   const guests = process.getuid?.() === 0 ? [NOBODY] : [];
-  const started = await local.startServers(names, { dir, access: TEST_LIVY_ACCESS, conf: sparkConf, guests });
+  const started = await local.startServers(names, {
+    dir,
+    access: TEST_LIVY_ACCESS,
+    conf: sparkConf,
+    guests,
+    throwaway,
+  });
   servers.push(started);
   Object.assign(settings, started.settings);
 }
