@@ -1,5 +1,6 @@
 // What runtime/flintwheel_runtime/host.py takes and answers. Every message is safe to send again.
 import type { ScriptStatement, Secrecy } from '@flintwheel/sql';
+import type { HeldTable, HeldVerb } from './types';
 
 export type Task =
   | ({
@@ -11,7 +12,8 @@ export type Task =
       variables?: string[];
     } & Pick<ScriptStatement, 'sql'> &
       Partial<Pick<ScriptStatement, 'needsEscapes'>>)
-  | { kind: 'paths'; paths: string[] };
+  | { kind: 'paths'; paths: string[] }
+  | { kind: 'held'; verb: HeldVerb; attemptId: string; table: HeldTable };
 
 export interface HeldJar {
   hash: string;

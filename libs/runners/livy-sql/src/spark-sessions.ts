@@ -8,7 +8,7 @@ import { SparkError } from './errors';
 import type { Task } from './protocol';
 import { SEAT_LEASE_MS, Seats } from './seats';
 import { Steps } from './steps';
-import type { PathFinding, QueryResult, SessionOptions, SparkSession } from './types';
+import type { HeldOutcome, PathFinding, QueryResult, SessionOptions, SparkSession } from './types';
 
 const DEFAULT_MAX_ROWS = 1000;
 /** After this a keeper finishes the closing. */
@@ -55,6 +55,8 @@ export class SparkSessions {
       use({
         query: (sql, { maxRows = DEFAULT_MAX_ROWS } = {}) =>
           run({ kind: 'sql', sql, maxRows }) as Promise<QueryResult>,
+        settleHeld: (verb, attemptId, table) =>
+          run({ kind: 'held', verb, attemptId, table }) as Promise<HeldOutcome>,
       }),
     );
   }

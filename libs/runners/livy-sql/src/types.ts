@@ -35,7 +35,24 @@ export interface QueryResult {
 export interface SparkSession {
   /** Runs one statement as written, with no `${…}` expansion. Calls may overlap. Throws SparkError. */
   query(sql: string, options?: { maxRows?: number }): Promise<QueryResult>;
+  /** Each verb is safe to repeat, also beside itself. Throws SparkError. */
+  settleHeld(verb: HeldVerb, attemptId: string, table: HeldTable): Promise<HeldOutcome>;
 }
+
+/** A table to which an attempt has written rows that no reader sees yet. */
+export interface HeldTable {
+  /** In full, and quoted where SQL needs that. */
+  name: string;
+  format: 'iceberg' | 'hive';
+}
+
+/** `vet` changes nothing, and gives what `publish` would give now. */
+export type HeldVerb = 'vet' | 'publish' | 'discard';
+
+export type HeldOutcome =
+  | { outcome: 'done' }
+  /** Another writer has since changed what these rows replace, or the rows are no longer there. */
+  | { outcome: 'conflict' | 'gone'; cause: string };
 
 /** A path that could not be looked at has an `error`, and does not exist. */
 export interface PathFinding {
