@@ -37,6 +37,7 @@ const LEAST_ROLES = {
     'DELETE /v1/pipelines/:name',
     'POST /v1/attempts/:id/claim',
     'POST /v1/attempts/:id/check-in',
+    'POST /v1/attempts/:id/held-tables',
     'POST /v1/attempts/:id/report',
     'POST /v1/sessions/:handle/statements',
     'GET /v1/sessions/:handle/statements/:id',

@@ -1,6 +1,7 @@
 import { reportSchema } from '@flintwheel/events/report';
 import { z } from 'zod';
 import { endpoint, name } from './endpoint';
+import { heldTable } from './held-tables';
 
 const byAttempt = z.object({ id: z.uuid().toLowerCase() });
 
@@ -38,6 +39,17 @@ export const findEndedAttempts = endpoint({
       .pipe(z.array(z.uuid()).max(100)),
   }),
   response: z.object({ ended: z.array(z.string()) }),
+});
+
+export const recordHeldTable = endpoint({
+  method: 'post',
+  path: '/v1/attempts/:id/held-tables',
+  summary: 'Name a table before the first write to it that is held back. Refused once the attempt has ended',
+  role: 'admin',
+  attempt: 'id',
+  params: byAttempt,
+  body: heldTable,
+  response: heldTable,
 });
 
 export const reportAttempt = endpoint({

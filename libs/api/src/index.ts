@@ -6,6 +6,7 @@ export * from './client';
 export * from './console';
 export * from './contexts';
 export type { Endpoint, RequestOf, ResponseOf } from './endpoint';
+export * from './held-tables';
 export * from './operations';
 export * from './pipelines';
 export * from './plans';

@@ -14,6 +14,7 @@ export const KNOWN_MIGRATIONS = [
   '0009_attention_and_retention_additive',
   '0010_runners',
   '0011_actions_additive',
+  '0012_held_rows',
 ];
 
 const HAS_HISTORY = "SELECT to_regclass('_prisma_migrations') IS NOT NULL AS present";

@@ -88,6 +88,8 @@ export interface CommonJob {
   /** The values are templates. */
   conf: Record<string, string>;
   checks: TableCheck[];
+  /** No reader sees what it writes until its checks have passed. Only SQL and batch jobs have it. */
+  publish?: 'afterChecks';
   /** The jobs whose output its templates and checks read, directly or through vars. */
   readsOutputOf: string[];
 }

@@ -67,7 +67,7 @@ function queueReasons(db: Queryable, definition: Definition): (job: Job) => Prom
 async function checkReason(db: Queryable, job: Job): Promise<Reason | null> {
   const { attemptId, checkRound: round } = job;
   const assignment =
-    attemptId && (await db.checkAssignment.findUnique({ where: { attemptId_round: { attemptId, round } } }));
+    attemptId && (await db.checkAssignment.findFirst({ where: { attemptId, round, duty: 'checks' } }));
   if (!assignment || assignment.interruption === null) return storedReason(job);
   const times = assignment.holder === null ? assignment.tries : assignment.tries - 1;
   return { code: 'checks-interrupted', times, cause: assignment.interruption };

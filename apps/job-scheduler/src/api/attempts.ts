@@ -1,9 +1,9 @@
 /** What a running job may call, with its attempt's token. */
 import { hash } from 'node:crypto';
-import { claimAttempt, findEndedAttempts, reportAttempt } from '@flintwheel/api';
+import { claimAttempt, findEndedAttempts, recordHeldTable, reportAttempt } from '@flintwheel/api';
 import { type AttemptReported, envelope, reportEventId, signReport } from '@flintwheel/events';
 import { handoverFor, kafkaLoginForJobs } from '@flintwheel/livy-batch';
-import { isTicket } from '@flintwheel/runs';
+import { isTicket, recordHeldTables } from '@flintwheel/runs';
 import { Refusal, route } from '@flintwheel/service';
 import { cleanReport } from '../reports';
 import type { Scheduler } from '../scheduler';
@@ -25,6 +25,11 @@ export function serveAttempts(scheduler: Scheduler): void {
   route(service.api, findEndedAttempts, async ({ query }) => {
     const where = { id: { in: query.among }, endedAt: { not: null } };
     return { ended: (await db.attempt.findMany({ where, select: { id: true } })).map(({ id }) => id) };
+  });
+
+  route(service.api, recordHeldTable, async ({ params: { id }, body }) => {
+    if (await recordHeldTables(db, id, [body])) return body;
+    throw new Refusal('conflict', `This attempt has ended, or is not known. Do not write ${body.name}.`);
   });
 
   route(service.api, reportAttempt, async ({ params: { id }, body }) => {

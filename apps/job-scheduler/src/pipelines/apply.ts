@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import type { Applied, Bundle } from '@flintwheel/api';
 import type { Queryable } from '@flintwheel/database';
 import { type Author, lockEngine } from '@flintwheel/engine';
+import { whyCannotHold } from '@flintwheel/livy-batch';
 import {
   checkInputs,
   declaredPartitions,
@@ -51,6 +52,10 @@ function refuseWhatCannotRun({ service, clusters }: Scheduler, definition: Defin
       'invalid',
       `${file}: The job ${stray.name} runs on the cluster ${stray.cluster}, which is not configured. ${remedy}.`,
     );
+  }
+  for (const job of definition.jobs) {
+    const refusal = whyCannotHold(job, service.settings.FLINTWHEEL_PUBLIC_URL !== undefined);
+    if (refusal) throw new Refusal('invalid', `${file}: ${refusal}`);
   }
   const [local] = localFiles(definition);
   if (local && !service.settings.FLINTWHEEL_PUBLIC_URL) {

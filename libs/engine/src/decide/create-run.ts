@@ -123,6 +123,7 @@ function newJob(run: RunRow, spec: Job, position: number, keptByName: Map<string
     outOfMemoryFailures: 0,
     checkRound: 0,
     checkVersion: null,
+    publishRound: 0,
     waiver: kept?.waiver ?? null,
     output: kept?.output ?? null,
   };

@@ -139,6 +139,7 @@ function newAttempt(slice: Slice, run: RunRow, job: JobRow, spec: Job): AttemptR
     pool: job.pool,
     workName: runner.traits.watched?.nameOf({ id, pipeline: run.pipeline, job: job.name }) ?? null,
     kit: runner.usesKit?.(spec) ?? false,
+    restored: false,
     claimant: null,
     stop: null,
     appId: null,

@@ -4,7 +4,7 @@ import { quote } from '../errors';
 import { defaultFields, jobFields, KINDS } from '../kinds';
 import { formatCount, LIMITS } from '../limits';
 import { withoutUndefined } from '../render';
-import { keysAt, readFields } from './fields';
+import { itemsAt, keysAt, readFields } from './fields';
 import { type JobKind, JobReader, type LocalAccess } from './job-reader';
 import { nameSchema, type ownFields } from './schema';
 import type { Source } from './source';
@@ -48,9 +48,24 @@ function kindOf(job: JobReader<typeof ownFields>): Kind {
   return kind;
 }
 
+function checkPublish({ source, path }: JobReader<typeof ownFields>, kind: Kind): void {
+  const refuse = (message: string, remedy: string) =>
+    source.reportKey([...path, 'publish'], { message, remedy });
+  if (!kind.onCluster) {
+    refuse(
+      `"publish" has no place in a job that has ${kind.has}, as Flintwheel cannot hold back what that writes.`,
+      'Remove it, or put it on the SQL or batch job that writes the table.',
+    );
+  } else if (itemsAt(source, [...path, 'checks'], Infinity).length === 0) {
+    refuse('The job is published after its checks, but has none.', 'Add "checks", or remove "publish".');
+  }
+}
+
 function readJob(job: JobReader<typeof ownFields>, name: string): Job {
   const { source, templates, fields } = job;
-  const particular = kindOf(job).read(job);
+  const kind = kindOf(job);
+  const particular = kind.read(job);
+  if (fields.publish) checkPublish(job, kind);
   const retryDelayMs = fields.retryDelay ?? DEFAULT_RETRY_DELAY_MS;
   const common: CommonJob = {
     name,
@@ -71,6 +86,7 @@ function readJob(job: JobReader<typeof ownFields>, name: string): Job {
     proxyUser: fields.proxyUser,
     conf: {},
     checks: templates.checkChecks([...job.path, 'checks'], fields.checks ?? [], job.outputs),
+    publish: fields.publish,
     readsOutputOf: [...job.outputs].sort(),
   };
   if (common.when === 'failed' && !job.has('needs')) {

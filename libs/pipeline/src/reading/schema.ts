@@ -154,6 +154,9 @@ export const ownFields = {
   description: text.describe('What the job does, as free text.'),
   needs: oneOrMany.describe('The jobs that must end before this one starts.'),
   checks: checksSchema.describe('Data-quality checks that must pass before any later job starts.'),
+  publish: oneOf('afterChecks').describe(
+    'With `afterChecks`, no reader sees what a SQL or batch job writes until its checks pass or are waived.',
+  ),
 };
 
 export const pipelineFields = {

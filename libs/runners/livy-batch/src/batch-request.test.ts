@@ -91,3 +91,17 @@ describe('a secret, without the kit', () => {
     expect(conf['spark.redaction.regex']).toMatch(/^\(\?:pin\)\|.*\|spark\\\.shop\\\.key$/);
   });
 });
+
+describe('publish: afterChecks', () => {
+  const HELD = { publish: 'afterChecks', checks: [{ table: 't', rules: [{ notNull: 'id' }] }] };
+
+  it('has the kit hold the writes of that job alone', async () => {
+    expect((await requestFor(HELD)).conf['spark.flintwheel.hold']).toBe('true');
+    expect(Object.keys((await requestFor({})).conf)).not.toContain('spark.flintwheel.hold');
+  });
+
+  it('is rejected where the kit does not run', async () => {
+    await expect(requestFor(HELD, { kit: false })).rejects.toThrow(/job kit.*Set FLINTWHEEL_PUBLIC_URL/);
+    await expect(requestFor({ ...HELD, file: '/a.R' }, { kit: false })).rejects.toThrow('R runs without');
+  });
+});

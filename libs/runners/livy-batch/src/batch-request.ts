@@ -16,6 +16,7 @@ import {
 import type { Launch, RunnerContext } from '@flintwheel/runner';
 import { loadScope } from '@flintwheel/runs';
 import { confWithKit, confWithoutKit } from './batch-secrets';
+import { whyCannotHold } from './holding';
 import { brokersForJobs } from './job-kafka';
 import { canWrap, wrapWithKit } from './job-kit';
 import { lineageConf } from './lineage';
@@ -57,6 +58,8 @@ export async function batchRequest(
   const secretKeys = secretKeysOf(pipeline.definition, job);
   const cluster = settings.clusters.get(attempt.cluster) ?? { name: attempt.cluster };
   const usesKit = attempt.kit && url !== undefined;
+  const refusal = whyCannotHold(job, usesKit);
+  if (refusal) throw new RenderError(refusal);
   const signature = await tokens.fileSignatureFor(attempt.id);
   // Spark names a file after the last part of its URL, so the signature stands in the path before it.
   const fileUrl = (folder: string, name: string) =>
@@ -103,6 +106,7 @@ export async function batchRequest(
     kafkaBrokers: brokersForJobs(settings),
     reportTopic: topicName(settings.FLINTWHEEL_TOPIC_PREFIX, 'job-reports'),
     secretKeys,
+    holds: job.publish !== undefined,
     kitFileUrl: (name) => fileUrl(KIT_FOLDER, name),
   });
 }

@@ -7,6 +7,7 @@ import type { BatchSettings } from './settings';
 
 export { KIT_FOLDER } from './batch-request';
 export { handoverFor } from './handover';
+export { whyCannotHold } from './holding';
 export { brokersForJobs, kafkaLoginForJobs, readJobKafkaUser } from './job-kafka';
 
 const MAX_NAME_PART = 60;

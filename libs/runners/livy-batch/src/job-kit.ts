@@ -18,6 +18,8 @@ interface KitOptions {
   reportTopic?: string;
   /** Conf keys whose values are masked in the report and redacted by Spark. */
   secretKeys: string[];
+  /** The kit holds the job's writes back. */
+  holds?: boolean;
   /** Spark goes by the end of a URL, so it must end in `name` and carry its signature in the path. */
   kitFileUrl: (name: string) => string;
 }
@@ -47,6 +49,8 @@ export function wrapWithKit(fields: BatchRequest, options: KitOptions): BatchReq
     keeperUrl: options.keeperUrl && withoutTrailingSlash(options.keeperUrl),
     secretKeys: options.secretKeys.join(','),
     redaction,
+    hold: options.holds ? 'true' : undefined,
+    held: undefined,
     file: fields.file,
     className: isPython ? undefined : fields.className,
     kitJar: isPython ? kitFileUrl(KIT_JAR) : undefined,
