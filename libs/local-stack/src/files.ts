@@ -31,6 +31,18 @@ export async function writeProperties(path: string, properties: Properties): Pro
   await writeFile(path, lines.join(''));
 }
 
+/** Writes Hadoop's core-site.xml. Unlike Spark's conf or a command line, no job's page or `ps` shows it. */
+export async function writeCoreSite(confDir: string, settings: Properties): Promise<void> {
+  const escape = (text: string): string => text.replace(/[&<>]/g, (char) => `&#${char.charCodeAt(0)};`);
+  const lines = Object.entries(settings).map(
+    ([name, value]) => `  <property><name>${name}</name><value>${escape(String(value))}</value></property>\n`,
+  );
+  await writePrivateFile(
+    join(confDir, 'core-site.xml'),
+    `<configuration>\n${lines.join('')}</configuration>\n`,
+  );
+}
+
 /** Writes `NAME=value` lines that a shell and Node's `parseEnv` read alike. */
 export async function writeEnvFile(path: string, settings: Record<string, string>): Promise<void> {
   const lines = Object.entries(settings).map(([name, value]) => `${name}=${quote(name, value)}\n`);

@@ -1,3 +1,4 @@
+export { ADD_ON_NAMES, type AddOnName, parseAddOns } from './add-ons/add-ons';
 export { startKafka, type Kafka } from './components/kafka';
 export { startLivy, type Livy, type LivyOptions } from './components/livy';
 export { startMetastore, type Metastore, type MetastoreOptions } from './components/metastore';

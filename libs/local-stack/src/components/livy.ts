@@ -1,6 +1,8 @@
 // Apache Livy's server, running jobs on this machine's Spark.
 import { copyFile, mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { AddOnName } from '../add-ons/add-ons';
+import type { S3Access } from '../add-ons/s3-access';
 import { assetPath, keptSecret, writeProperties, type Properties } from '../files';
 import { buildGuard, buildLaunchers, fetchLivy, fetchSpark } from '../install/artifacts';
 import { buildClassArchive } from '../install/class-archive';
@@ -30,6 +32,10 @@ export interface LivyOptions extends ComponentOptions {
   master?: string;
   /** Without one, each job has a catalog of its own. */
   metastoreUri?: string;
+  /** Every job gets their jars and settings. */
+  addOns?: readonly AddOnName[];
+  /** The server of the add-on `s3`. */
+  s3?: S3Access;
   /** Keys that start with `livy.` go to livy.conf, the others to spark-defaults.conf. */
   conf?: Properties;
   /** Livy as it comes, and with no locale, as in a container. Only what runs it on loopback is set. */
@@ -38,7 +44,13 @@ export interface LivyOptions extends ComponentOptions {
   kerberos?: { configFile: string; principal: string; keytab: string };
 }
 
-export type Livy = Daemon & { url: string; port: number; sparkHome: string };
+export type Livy = Daemon & {
+  url: string;
+  port: number;
+  sparkHome: string;
+  /** In it, spark-submit runs with the jars and settings of Livy's jobs. */
+  sparkEnv: NodeJS.ProcessEnv;
+};
 
 export async function startLivy(options: LivyOptions): Promise<Livy> {
   const { dir, metastoreUri, kerberos, stock, access = 'owner', master = `local[${TASK_SLOTS}]` } = options;
@@ -73,6 +85,8 @@ export async function startLivy(options: LivyOptions): Promise<Livy> {
         jvmOptions,
         master,
         metastoreUri,
+        addOns: options.addOns,
+        s3: options.s3,
         conf: extraConf(false),
       });
       await copyFile(assetPath('livy', 'log4j.properties'), join(confDir, 'log4j.properties'));
@@ -133,7 +147,7 @@ export async function startLivy(options: LivyOptions): Promise<Livy> {
       return kerberos ? response.status === 401 : response.ok;
     },
   });
-  return Object.assign(daemon, { url, port, sparkHome });
+  return Object.assign(daemon, { url, port, sparkHome, sparkEnv: { ...sparkEnv } });
 }
 
 function filterFor(access: LivyOptions['access'], passwordFile: string): Properties {

@@ -1,8 +1,11 @@
 // The Spark configuration that Livy's batches and sessions share.
 import { copyFile, mkdir, rm } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
-import { assetPath, writeProperties, type Properties } from '../files';
+import { delimiter, join } from 'node:path';
+import { type AddOnName, addOnSparkConf } from '../add-ons/add-ons';
+import { fetchAddOnJars } from '../add-ons/install';
+import { NO_CLOUD_METADATA, type S3Access, s3aSettings } from '../add-ons/s3-access';
+import { assetPath, writeCoreSite, writeProperties, type Properties } from '../files';
 import { buildGuard } from '../install/artifacts';
 import { missingPackageError } from '../install/packages';
 import { findPython } from '../install/system';
@@ -19,6 +22,8 @@ export interface SparkSetup {
   jvmOptions: string[];
   master?: string;
   metastoreUri: string | undefined;
+  addOns?: readonly AddOnName[];
+  s3?: S3Access;
   conf: Properties;
 }
 
@@ -28,7 +33,7 @@ export function warehouseDir(dir: string): string {
 
 /** Writes the configuration, and gives the environment in which spark-submit uses it. */
 export async function configureSpark(setup: SparkSetup): Promise<NodeJS.ProcessEnv> {
-  const { dir, sparkHome, metastoreUri } = setup;
+  const { dir, sparkHome, metastoreUri, addOns = [], s3 } = setup;
   const python = findPython();
   if (!python) throw missingPackageError('python');
   const confDir = join(dir, 'spark', 'conf');
@@ -37,6 +42,7 @@ export async function configureSpark(setup: SparkSetup): Promise<NodeJS.ProcessE
   await rm(scratch, { recursive: true, force: true });
   for (const folder of [confDir, scratch]) await mkdir(folder, { recursive: true });
   await copyFile(assetPath('spark', 'log4j2.properties'), join(confDir, 'log4j2.properties'));
+  await writeCoreSite(confDir, s3 ? s3aSettings(s3, scratch) : {});
 
   const jvmOptions = [...SMALL_JVM, ...setup.jvmOptions, `-Djava.io.tmpdir=${scratch}`]
     .map(quoteOption)
@@ -61,19 +67,21 @@ export async function configureSpark(setup: SparkSetup): Promise<NodeJS.ProcessE
       'spark.sql.catalogImplementation': 'hive',
       'spark.hadoop.hive.metastore.uris': metastoreUri,
     }),
+    ...addOnSparkConf(addOns, warehouseDir(dir)),
     ...setup.conf,
   });
   return {
     ...serverEnvironment(),
     SPARK_HOME: sparkHome,
     SPARK_CONF_DIR: confDir,
-    // Unlike spark.driver.extraClassPath, no job's conf replaces it.
-    SPARK_DIST_CLASSPATH: await buildGuard({}),
+    // Unlike spark.driver.extraClassPath, no job's conf replaces it. It comes last, which suits the archive.
+    SPARK_DIST_CLASSPATH: [await buildGuard({}), ...(await fetchAddOnJars(addOns, {}))].join(delimiter),
     SPARK_LOCAL_IP: LOOPBACK,
     SPARK_SCALA_VERSION: '2.12',
     SPARK_SUBMIT_OPTS: jvmOptions,
     SPARK_LAUNCHER_OPTS: SMALL_JVM.join(' '),
     PYSPARK_PYTHON: python,
+    ...(s3 && NO_CLOUD_METADATA),
   };
 }
 

@@ -1,3 +1,5 @@
+import type { AddOnName } from '../add-ons/add-ons';
+import { fetchAddOnJars, fetchWeed } from '../add-ons/install';
 import { buildEmptyMetastore } from '../components/metastore';
 import { allFinished } from '../process/run';
 import { buildGuard, buildJobKit, buildLaunchers, fetchKafka } from './artifacts';
@@ -27,7 +29,7 @@ export type PartName = keyof typeof PARTS;
 /** Installs, fetches and builds what the parts need, and starts nothing. Quick when all is there. */
 export async function installComponents(
   names: readonly PartName[],
-  options: InstallOptions = {},
+  { addOns = [], ...options }: InstallOptions & { addOns?: readonly AddOnName[] } = {},
 ): Promise<void> {
   const parts = (Object.keys(PARTS) as PartName[])
     .filter((name) => names.includes(name))
@@ -36,5 +38,8 @@ export async function installComponents(
     parts.flatMap(({ packages }) => packages),
     options,
   );
-  await allFinished(parts.flatMap(({ steps }) => steps).map((step) => step(options)));
+  // It may be refused, which should not wait for minutes of downloads.
+  if (addOns.includes('s3')) await fetchWeed(options);
+  const work = parts.flatMap(({ steps }) => steps).map((step) => step(options));
+  await allFinished([...work, fetchAddOnJars(addOns, options)]);
 }

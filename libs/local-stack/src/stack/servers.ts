@@ -1,8 +1,10 @@
-// Starts any choice of Postgres, Kafka, the metastore and Livy, all at once.
+// Starts any choice of Postgres, Kafka, the metastore and Livy, all at once, after the add-ons' own server.
+import type { S3Access } from '../add-ons/s3-access';
 import { startKafka } from '../components/kafka';
-import { startLivy, type LivyOptions } from '../components/livy';
+import { startLivy, type Livy, type LivyOptions } from '../components/livy';
 import { metastoreUri, startMetastore } from '../components/metastore';
 import { startPostgres } from '../components/postgres';
+import { startS3 } from '../components/s3';
 import type { Daemon } from '../process/daemon';
 import { freePort } from '../process/ports';
 import { allFinished } from '../process/run';
@@ -21,19 +23,26 @@ export interface Servers {
   daemons: Daemon[];
   /** The servers' addresses, and SPARK_HOME if one of them runs on Spark. */
   settings: Record<string, string>;
+  /** With Livy, the environment in which spark-submit runs as Livy's jobs do. */
+  sparkEnv?: NodeJS.ProcessEnv;
+  s3?: S3Access;
   stop(): Promise<void>;
 }
+
+type Started = Daemon & Partial<Pick<Livy, 'sparkHome' | 'sparkEnv'>>;
 
 /** Livy's jobs use the metastore that starts with it, or else `metastoreUri`. A failure stops them all. */
 export async function startServers(
   names: readonly ServerName[],
-  { metastoreUri: otherMetastore, conf, ...options }: Omit<LivyOptions, 'port' | 'master'>,
+  { metastoreUri: otherMetastore, conf, ...options }: Omit<LivyOptions, 'port' | 'master' | 's3'>,
 ): Promise<Servers> {
   const metastorePort = await freePort();
   const failure = new AbortController();
   const signal = AbortSignal.any([failure.signal, ...(options.signal ? [options.signal] : [])]);
-  const common = { ...options, signal };
-  const starters: Record<ServerName, () => Promise<[Daemon & { sparkHome?: string }, address: string]>> = {
+  const s3 = options.addOns?.includes('s3') ? await startS3(options) : undefined;
+  if (s3) options.onProgress?.('s3 is ready');
+  const common = { ...options, s3: s3?.access, signal };
+  const starters: Record<ServerName, () => Promise<[Started, address: string]>> = {
     postgres: () => startPostgres(common).then((postgres) => [postgres, postgres.url]),
     kafka: () => startKafka(common).then((kafka) => [kafka, kafka.brokers]),
     metastore: () => startMetastore({ ...common, port: metastorePort }).then((hive) => [hive, hive.uri]),
@@ -45,7 +54,7 @@ export async function startServers(
       }).then((livy) => [livy, livy.url]),
   };
 
-  const daemons: Daemon[] = [];
+  const daemons: Started[] = s3 ? [s3] : [];
   const settings: Record<string, string> = {};
   const stop = async () => void (await allFinished(daemons.map((daemon) => daemon.stop())));
   await Promise.all(
@@ -63,5 +72,6 @@ export async function startServers(
   );
   if (signal.aborted) await stop();
   signal.throwIfAborted();
-  return { daemons, settings, stop };
+  const sparkEnv = daemons.find((daemon) => daemon.sparkEnv)?.sparkEnv;
+  return { daemons, settings, sparkEnv, s3: s3?.access, stop };
 }

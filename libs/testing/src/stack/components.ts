@@ -18,7 +18,7 @@ export const JEST_SPARK_CONF = { ...TEST_SPARK_CONF, 'spark.sql.codegen.wholeSta
 /** Each statement is posted on a new connection, and asking Linux who made it costs more than the rest. */
 export const TEST_LIVY_ACCESS = 'anyone';
 
-async function inScratchFolder<Component extends { stop(): Promise<void> }>(
+export async function inScratchFolder<Component extends { stop(): Promise<void> }>(
   start: (dir: string) => Promise<Component>,
 ): Promise<Private<Component>> {
   const dir = await mkdtemp(join(tmpdir(), 'flintwheel-test-'));

@@ -9,6 +9,7 @@ export {
   type Private,
 } from './components';
 export { createTestDatabase, type TestDatabase } from './database';
+export { type Lake, startLake } from './lake';
 export { mavenJar } from './maven-jar';
 export { testSettings, uniqueTopicPrefix, type TestSettings } from './settings';
 export { descendantsOf, livingProcesses, survivorsOf } from './processes';

@@ -23,6 +23,8 @@ const onProgress = (message: string): void => console.error(message);
 interface Needs {
   withSpark: boolean;
   sparkConf?: Record<string, string>;
+  /** For benchmarks, and only with Spark. A test that needs add-ons calls `startLake`. */
+  addOns?: readonly local.AddOnName[];
   /** On a new machine, a commit can wait seconds for the disk to take all that was just installed. */
   throwaway?: boolean;
 }
@@ -66,19 +68,20 @@ async function startContainers({ settings, servers }: SharedStack): Promise<void
 
 async function startMissingServers(
   { dir, settings, servers }: SharedStack,
-  { withSpark, sparkConf = TEST_SPARK_CONF, throwaway }: Needs,
+  { withSpark, sparkConf = TEST_SPARK_CONF, addOns, throwaway }: Needs,
 ): Promise<void> {
   const names = [
     ...(settings.DATABASE_URL ? [] : (['postgres', 'kafka'] as const)),
     ...(withSpark ? (['metastore', 'livy'] as const) : []),
   ];
-  await local.installComponents(names, { onProgress });
+  await local.installComponents(names, { addOns, onProgress });
   // Under root, the tests of deploy/ run the services as nobody.
   const guests = process.getuid?.() === 0 ? [NOBODY] : [];
   const started = await local.startServers(names, {
     dir,
     access: TEST_LIVY_ACCESS,
     conf: sparkConf,
+    addOns,
     guests,
     throwaway,
   });
