@@ -27,6 +27,7 @@ export function memoryStore(tables: Tables): Store {
       checkIn,
       transactions: null,
       verdict: tables.verdicts.get(id) ?? null,
+      publication: tables.publications.get(id) ?? null,
     };
   }
 

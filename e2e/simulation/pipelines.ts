@@ -10,7 +10,7 @@ const made = new Map();
 export const POOLS = ['a', 'b'];
 export const TIMEOUT_MS = 4000;
 
-function randomPipeline(random: Random, name: string, more = {}) {
+function randomPipeline(random: Random, name: string, kit: boolean, more = {}) {
   const plans: Record<string, JobPlan> = {};
   const jobs = {};
   for (let index = 0, count = random.between(1, 4); index < count; index++) {
@@ -31,12 +31,14 @@ function randomPipeline(random: Random, name: string, more = {}) {
       gated: random.chance(0.25),
       mayRepeat: random.chance(0.1),
     });
+    plan.holdsRows = kit && plan.gated && index % 2 === 0;
     jobs[`job${index}`] = {
       ...shared,
       file: 'hdfs:///job.py',
       retryDelay: random.pick(['0s', '2s']),
       timeout: random.chance(0.2) ? `${TIMEOUT_MS}ms` : undefined,
       onUnknown: plan.mayRepeat ? 'retry' : undefined,
+      publish: plan.holdsRows ? 'afterChecks' : undefined,
       checks: plan.gated ? [{ table: 'sales.orders', rules: [{ notNull: 'id' }] }] : undefined,
     };
   }
@@ -61,15 +63,17 @@ function sidePipeline(random: Random) {
   return { plans, stored: { version: 1, definition, files: {} } };
 }
 
-export function pipelinesOf(seed: number) {
+/** Only the kit can hold a batch's rows back. */
+export function pipelinesOf(seed: number, kit: boolean) {
   const shape = seed % SHAPES;
-  if (!made.has(shape)) {
+  const key = `${shape} ${kit}`;
+  if (!made.has(key)) {
     const random = new Random(shape * 7919);
-    made.set(shape, {
-      up: randomPipeline(random, 'up'),
-      down: randomPipeline(random, 'down', { waitsFor: [{ pipeline: 'up' }] }),
+    made.set(key, {
+      up: randomPipeline(random, 'up', kit),
+      down: randomPipeline(random, 'down', kit, { waitsFor: [{ pipeline: 'up' }] }),
       ...(shape % 5 === 3 && { side: sidePipeline(random) }),
     });
   }
-  return made.get(shape);
+  return made.get(key);
 }

@@ -46,6 +46,11 @@ function callsOn(db) {
       await storeObservations(db, observations);
       return (await db.outboxMessage.findMany()).map(({ payload }) => JSON.parse(payload).data.attemptId);
     },
+    async storePublication(attemptId, { failure, ...publication }) {
+      await db.publication.create({
+        data: { attemptId, begun: true, ...publication, failure: failure ?? undefined },
+      });
+    },
     async storeVerdict(attemptId, verdict) {
       const { runId } = await db.attempt.findUnique({ where: { id: attemptId } });
       await db.checkVerdict.create({ data: { attemptId, runId, outcome: '', rules: [], ...verdict } });

@@ -22,7 +22,6 @@ export interface Options {
 }
 
 export async function simulate(seed: number, { trace, log }: Options = {}) {
-  const pipelines = pipelinesOf(seed);
   const clock = install({
     now: START_MS,
     toFake: ['setTimeout', 'clearTimeout', 'Date'],
@@ -34,6 +33,7 @@ export async function simulate(seed: number, { trace, log }: Options = {}) {
       trace && ((line) => trace(`${String(Date.now() - START_MS).padStart(7)} ${line}`)),
     );
     const { random, tables } = world;
+    const pipelines = pipelinesOf(seed, world.kit);
     tables.log = log;
     const poolSizes = Object.fromEntries(POOLS.map((name) => [name, random.between(1, 3)]));
     // More than a silent cluster may take.

@@ -36,6 +36,7 @@ export class Tables {
   observations = new Map();
   checkIns = new Map();
   verdicts = new Map();
+  publications = new Map();
   /** Each call that took effect, with its answer, if a test asks for them. */
   log?: { method: string; args: unknown[]; result: unknown }[];
 
@@ -158,6 +159,17 @@ export class Tables {
     this.noted('storeVerdict', [attemptId, verdict], void this.verdicts.set(attemptId, verdict));
   }
 
+  storePublication(
+    attemptId: string,
+    publication: { round: number; outcome: string; failure: object | null },
+  ): void {
+    this.noted(
+      'storePublication',
+      [attemptId, publication],
+      void this.publications.set(attemptId, publication),
+    );
+  }
+
   findUnreviewed(now: Date): string[] {
     const ids = [];
     for (const { id, state, endedAt, reportDueAt, claimant, stop } of this.attempts.values()) {
@@ -172,9 +184,11 @@ export class Tables {
       if (state === 'unknown' ? isKnown : isDue && (heard?.state !== 'running' || !reportDueAt)) ids.push(id);
       else if (stop === 'never_started' && seen === 'alive') ids.push(id);
     }
-    for (const { state, blocked, attemptId, checkRound } of this.jobs.values())
-      if (state === 'checking' && !blocked && this.verdicts.get(attemptId)?.round === checkRound)
-        ids.push(attemptId);
+    for (const { state, hold, blocked, attemptId, checkRound, publishRound } of this.jobs.values()) {
+      const [stored, round] =
+        hold === 'publication' ? [this.publications, publishRound] : [this.verdicts, checkRound];
+      if (state === 'checking' && !blocked && stored.get(attemptId)?.round === round) ids.push(attemptId);
+    }
     return this.noted('findUnreviewed', [now], ids);
   }
 

@@ -53,9 +53,30 @@ export class Witness {
     if (hasTimeout) after(TIMEOUT_MS, 'setback', () => Boolean(world.timedOut.add(id)));
   }
 
-  private check({ name: job, attemptId, checkRound: round, blocked, state }, run: string): void {
+  private publishRows({ runId, name: job, attemptId, publishRound: round }, run: string): void {
     const { world } = this;
+    world.inBackground(async () => {
+      await sleep(world.random.between(100, 3000));
+      if (world.tables.publications.get(attemptId)?.round >= round) return;
+      const isTooLate = !world.tables.runs.get(runId).cancelRequested || world.random.chance(0.5);
+      const outcome = isTooLate
+        ? world.random.pick(['published', 'published', 'conflict', 'failed'])
+        : 'cancelled';
+      if (outcome === 'published') world.record({ type: 'published', run, job });
+      if (outcome === 'conflict') world.record({ type: 'conflict', run, job });
+      const failure = ['conflict', 'failed'].includes(outcome)
+        ? { table: 't', cause: outcome, published: [] }
+        : null;
+      world.tables.storePublication(attemptId, { round, outcome, failure });
+      publish(world, { type: 'review', attemptId });
+    });
+  }
+
+  private check(row, run: string): void {
+    const { world } = this;
+    const { name: job, attemptId, checkRound: round, hold, blocked, state } = row;
     if (blocked || state !== 'checking') return;
+    if (hold === 'publication') return this.publishRows(row, run);
     world.inBackground(async () => {
       await sleep(world.random.between(100, 3000));
       if (world.tables.verdicts.get(attemptId)?.round >= round) return;

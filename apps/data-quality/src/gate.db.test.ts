@@ -3,6 +3,7 @@ import { SparkError } from '@flintwheel/livy-sql';
 import { Causes, Definitions } from '@flintwheel/runs';
 import { eventually } from '@flintwheel/testing/product';
 import { Assignments } from './assignments';
+import { CHECKS } from './duties';
 import { createRig, never, scriptedSpark } from './test-support/rig';
 
 const checksOf = (table, min = 1) => ({ checks: [{ table, rules: [{ rowCount: { min } }] }] });
@@ -37,7 +38,7 @@ test('three replicas give each round one verdict and one event', async () => {
 });
 
 test("a pipeline's backlog of checks lets another's through, and an assignment from a clock ahead expires", async () => {
-  const assignments = new Assignments(rig.db);
+  const assignments = new Assignments(rig.db, CHECKS);
   const backlog = [];
   for (let made = 0; made < 4; made++) backlog.push(await rig.makeDue('slow'));
   const running = await assignments.take([], 1);

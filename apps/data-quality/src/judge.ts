@@ -1,16 +1,14 @@
 import { type RulePlace, unrunnable, type Verdict } from '@flintwheel/checks';
 import type { Database } from '@flintwheel/database';
 import { type Params, renderChecks, RenderError } from '@flintwheel/pipeline';
-import { AttemptTokens, Definitions, loadScope } from '@flintwheel/runs';
+import { loadScope } from '@flintwheel/runs';
 import type { Runtime } from '@flintwheel/service';
 import { SqlTextError } from '@flintwheel/sql';
 import type { Round } from './assignments';
 import { type Point, pointOf, readHistory } from './history';
-import { ranJob } from './ran-job';
-import { type CheckRequest, runOnSpark, type Spark } from './run-on-spark';
-
-/** After this many, a third is no bad luck: the data is the cause, and a person must look. */
-const SETBACKS_FORGIVEN = 2;
+import type { Launches } from './launches';
+import { isLastTry } from './rounds';
+import { runOnSpark, type Spark } from './run-on-spark';
 
 export interface Judged {
   verdict: Verdict;
@@ -21,18 +19,12 @@ const refused = (cause: string): Judged => ({ verdict: unrunnable(cause), measur
 
 /** Runs the checks of one round, as its job's user, on its job's cluster and queue. */
 export class Judge {
-  private readonly definitions: Definitions;
-  private readonly tokens: AttemptTokens;
-
   constructor(
     private readonly runtime: Runtime,
     private readonly db: Database,
     private readonly spark: Spark,
-    private readonly publicUrl: string | undefined,
-  ) {
-    this.tokens = new AttemptTokens(db);
-    this.definitions = new Definitions(db);
-  }
+    private readonly launches: Launches,
+  ) {}
 
   /** Rejects if there is no verdict to be had now. */
   async judge(round: Round, signal: AbortSignal): Promise<Judged> {
@@ -50,41 +42,29 @@ export class Judge {
       where: { id: round.runId },
       select: { pipeline: true, version: true, params: true },
     });
-    const { definition } = await this.definitions.get(run.pipeline, round.version);
+    const { definition } = await this.launches.definitions.get(run.pipeline, round.version);
     const job = definition.jobs.find(({ name }) => name === round.job);
     if (!job) return refused(`version ${round.version} of ${run.pipeline} has no job ${round.job}`);
 
     const partition = { id: round.runId, params: run.params as Params };
     const scope = await loadScope(db, runtime.secrets, partition, job);
     const pointAt = (place: RulePlace) => pointOf(definition, job, place, partition);
+    // The job is that of the version that ran, also when the rules are from a later one.
+    const { spec, ...launch } = await this.launches.of(run, round, (ran) =>
+      loadScope(db, runtime.secrets, partition, ran),
+    );
     const verdict = await runOnSpark(runtime, this.spark, {
       ...renderChecks(definition, job, scope),
       target: { cluster: round.cluster, proxyUser: job.proxyUser, queue: job.queue },
-      ...(await this.launchOf(run, round, partition)),
+      ...launch,
+      heldBy: spec?.publish && round.attemptId,
       signal,
       history: (place, runs) => readHistory(db, pointAt(place), runs),
-      isLastTry: round.setbacks >= SETBACKS_FORGIVEN,
+      isLastTry: isLastTry(round),
     });
     return {
       verdict,
       measurements: verdict.measurements.map(({ place, value }) => ({ ...pointAt(place), value })),
     };
-  }
-
-  /** The job is that of the version that ran, also when the rules are from a later one. */
-  private async launchOf(
-    run: { pipeline: string; version: number },
-    { job: name, attemptId }: Round,
-    partition: { id: string; params: Params },
-  ): Promise<Pick<CheckRequest, 'job' | 'secrecy' | 'credentials'>> {
-    const { definition, files } = await this.definitions.get(run.pipeline, run.version);
-    const job = definition.jobs.find((candidate) => candidate.name === name);
-    if (!job) return {};
-    const scope = await loadScope(this.db, this.runtime.secrets, partition, job);
-    const signature = await this.tokens.fileSignatureFor(attemptId);
-    const filesUrl = this.publicUrl && `${this.publicUrl}/v1/attempts/${attemptId}/files/${signature}`;
-    const attempt = await this.db.attempt.findUnique({ where: { id: attemptId }, select: { appId: true } });
-    const appId = attempt?.appId ?? undefined;
-    return { ...ranJob({ definition, job, scope, files, filesUrl, appId }), credentials: [signature] };
   }
 }

@@ -19,8 +19,8 @@ export function countVerdict(metrics: Metrics, verdict: Verdict): void {
 
 const readRounds = (db: Database) => db.$queryRaw<[{ pending: number; interrupted: number }]>`
   SELECT count(*)::int AS pending, count(c.interruption)::int AS interrupted
-  FROM jobs j LEFT JOIN check_claims c ON (c.attempt_id, c.round) = (j.attempt_id, j.check_round)
-  WHERE j.state = 'checking' AND j.check_round >= 1 AND NOT j.blocked`;
+  FROM jobs j LEFT JOIN check_claims c ON (c.attempt_id, c.round, c.duty) = (j.attempt_id, j.check_round, 'checks')
+  WHERE j.state = 'checking' AND j.check_round >= 1 AND j.hold IS NULL AND NOT j.blocked`;
 
 export function exposeMetrics(metrics: Metrics, db: Database): void {
   for (const counter of Object.values(countersOf(metrics)))

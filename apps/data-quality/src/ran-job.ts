@@ -1,6 +1,7 @@
 // A job as it was launched, for its checks to see tables as it did. Only a SQL job's conf gets its secrets.
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
+import { heldBranchOf } from '@flintwheel/api';
 import type { Jar, RanJob } from '@flintwheel/checks';
 import {
   type BatchJob,
@@ -22,10 +23,11 @@ export interface Launched {
   files: Record<string, string>;
   /** Under which the scheduler serves the attempt's local files, if this service knows. */
   filesUrl: string | undefined;
+  attemptId: string;
   appId: string | undefined;
 }
 
-function ranBatch({ definition, scope, files, filesUrl, appId }: Launched, job: BatchJob): RanJob {
+function ranBatch({ definition, scope, files, filesUrl, attemptId, appId }: Launched, job: BatchJob): RanJob {
   const marker = randomUUID();
   const rendered = renderBatch(
     definition,
@@ -44,6 +46,7 @@ function ranBatch({ definition, scope, files, filesUrl, appId }: Launched, job: 
   return {
     kind: 'batch',
     appId,
+    heldBranch: job.publish && heldBranchOf(attemptId),
     conf: rendered.conf,
     holdsSecret: (value) => value.includes(marker),
     jars: (rendered.jars ?? []).map((path, index) => jarOf(job.jars[index] ?? '', path)),

@@ -1,8 +1,10 @@
+import { HELD_SETTING } from '@flintwheel/api';
 import {
   type CheckOptions,
   OutageError,
   type Query,
   type RanJob,
+  type Refused,
   runChecksOf,
   Setback,
   type TableCheck,
@@ -29,20 +31,26 @@ export interface CheckRequest extends Omit<CheckOptions, 'now'> {
   secrecy?: Secrecy;
   /** To be masked beside the service's secrets. */
   credentials?: string[];
+  /** The attempt whose held rows are read as if they were published. */
+  heldBy?: string;
   signal?: AbortSignal;
 }
 
-const queryIn =
+/** Throws on whatever is not Spark's refusal of the work. */
+export function asRefused(error: unknown): Refused {
+  if (error instanceof SparkError && error.kind === 'sql') return { error: error.message };
+  throw error;
+}
+
+export const queryIn =
   (session: SparkSession): Query =>
-  async (sql) => {
-    try {
-      const { rows, truncated } = await session.query(sql, { maxRows: MAX_ROWS });
-      return truncated ? { error: "Spark's answer is too large to read" } : { rows };
-    } catch (error) {
-      if (error instanceof SparkError && error.kind === 'sql') return { error: error.message };
-      throw error;
-    }
-  };
+  (sql) =>
+    session
+      .query(sql, { maxRows: MAX_ROWS })
+      .then(
+        ({ rows, truncated }) => (truncated ? { error: "Spark's answer is too large to read" } : { rows }),
+        asRefused,
+      );
 
 /** Spark's errors and the samples can hold anything. */
 function cleaned({ secrets }: Runtime, verdict: Verdict, credentials?: string[]): Verdict {
@@ -60,9 +68,12 @@ function cleaned({ secrets }: Runtime, verdict: Verdict, credentials?: string[])
 
 /** Runs checks in fresh sessions, which see the files as they are now. Throws OutageError. */
 export async function runOnSpark(runtime: Runtime, spark: Spark, request: CheckRequest): Promise<Verdict> {
-  const { checks, target, job, secrecy, credentials, signal, ...options } = request;
+  const { checks, target, job, secrecy, credentials, heldBy, signal, ...options } = request;
+  const held = heldBy === undefined ? undefined : { [HELD_SETTING]: heldBy };
   const withSession: WithSession = (conf, use) =>
-    spark.withSession({ ...target, conf, secrecy, signal }, (session) => use(queryIn(session)));
+    spark.withSession({ ...target, conf: { ...conf, ...held }, secrecy, signal }, (session) =>
+      use(queryIn(session)),
+    );
   try {
     const verdict = await runChecksOf(job, checks, { ...options, withSession, now: runtime.clock.now() });
     return cleaned(runtime, verdict, credentials);

@@ -23,7 +23,7 @@ const settings = {
   FLINTWHEEL_POLL_INTERVAL: durationSetting('1s'),
   FLINTWHEEL_CHECKS_AT_ONCE: wholeNumberSetting(1, 10_000)
     .default(64)
-    .describe('How many jobs one replica checks at once on one cluster.'),
+    .describe('How many jobs one replica checks at once on one cluster, and how many it publishes.'),
 };
 
 export const dataQuality: ServiceDefinition<typeof settings> = {
@@ -53,7 +53,8 @@ export const dataQuality: ServiceDefinition<typeof settings> = {
       // An event only saves the wait for the next sweep, so old ones are of no use.
       startAt: 'newest',
       handle(message) {
-        if (decodeEvent(jobStateEvent, message).data.state === 'checking') gate.wake();
+        const { state, reasonCode } = decodeEvent(jobStateEvent, message).data;
+        if (state === 'checking') (reasonCode === 'publishing' ? gate.publications : gate.checks).wake();
       },
     });
   },

@@ -1,5 +1,5 @@
 /** A job's word on its end, as the engine stores it, whether it came by Kafka or by HTTP. */
-import { type AttemptReported, jobReportEvent, qualityJudged, type Report } from '@flintwheel/events';
+import { type AttemptReported, jobReportEvent, qualityEvent, type Report } from '@flintwheel/events';
 import { decodeEvent, type Message, startConsumer } from '@flintwheel/messaging';
 import { Refusal } from '@flintwheel/service';
 import type { Scheduler } from './scheduler';
@@ -27,7 +27,7 @@ export function consumeReports(scheduler: Scheduler): void {
   const verdicts = bus.prefixed('quality-verdicts');
 
   async function handle(message: Message): Promise<void> {
-    const event = decodeEvent(message.topic === verdicts ? qualityJudged : jobReportEvent, message);
+    const event = decodeEvent(message.topic === verdicts ? qualityEvent : jobReportEvent, message);
     const attemptId = event.data.attemptId.toLowerCase();
     if (event.type !== 'flintwheel.attempt.reported') return engine.submit({ type: 'review', attemptId });
     if (!(await tokens.hasSigned(event))) {

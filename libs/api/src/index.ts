@@ -7,6 +7,7 @@ export * from './console';
 export * from './contexts';
 export type { Endpoint, RequestOf, ResponseOf } from './endpoint';
 export * from './held-tables';
+export * from './held-wording';
 export * from './operations';
 export * from './pipelines';
 export * from './plans';

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { endpoint, givenParams, instant, name, ordinal, page, pageQuery, params, why } from './endpoint';
+import { heldView } from './held-tables';
 
 export const RUN_STATES = ['waiting', 'running', 'blocked', 'succeeded', 'failed', 'cancelled'] as const;
 const JOB_STATES = [
@@ -57,6 +58,8 @@ const jobView = z.object({
   /** Counts the checkings of the latest attempt. */
   checkRound: z.int(),
   waiver: z.string().nullable(),
+  /** With `publish: afterChecks`: what its latest attempt has written, until the job ends. */
+  held: heldView.nullable(),
   /** The earlier run whose success a re-run kept. */
   keptFrom: z.uuid().nullable(),
   attempts: z.array(attemptView),
@@ -168,7 +171,7 @@ const explanation = z.object({
   reason: z.string(),
   /** The command that would move it on, if a person must act. */
   remedy: z.string().nullable(),
-  jobs: z.array(z.object({ name, state: z.enum(JOB_STATES), reason: z.string() })),
+  jobs: z.array(z.object({ name, state: z.enum(JOB_STATES), reason: z.string(), held: heldView.optional() })),
 });
 export type Explanation = z.infer<typeof explanation>;
 

@@ -2,6 +2,7 @@ export { checksSchema, type TableCheck } from './definition/checks';
 export { OutageError, Setback } from './errors';
 export type { RanJob } from './job/sittings';
 export type { Jar } from './job/view';
+export { type Refused, visitTables } from './job/visit';
 export { unrunnable } from './outcome';
 export type { RulePlace, RuleResult, Verdict } from './result';
 export { boundsOf, nameOf } from './rules/kinds';

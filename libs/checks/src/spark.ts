@@ -68,7 +68,9 @@ function causeOf(error: string): string {
   return shorten(root ? `${sentence} (${root})` : sentence, CAUSE_LENGTH).replace(/[.;]+$/, '');
 }
 
-function failureOf(error: string, isLastTry: boolean): Error {
+export const lacksClass = (error: string): boolean => MISSING_CLASS.test(error);
+
+export function failureOf(error: string, isLastTry: boolean): Error {
   const cause = causeOf(error);
   // A task's error can quote a row, and a row can hold the name of any exception.
   if (SETBACK.test(error) || (OUTAGE.test(error) && TASK_FAILURE.test(error))) {
@@ -86,7 +88,7 @@ export interface BlindSpot {
   reason: string;
 }
 
-/** The application of a batch job, and the Iceberg branch that its `conf` names. */
+/** The application of a batch job, and the Iceberg branch that holds its rows back or that its `conf` names. */
 export interface Writer {
   appId: string;
   branch: string | undefined;
@@ -163,7 +165,7 @@ export class Spark {
       const answer = await this.query(sql);
       if ('rows' in answer)
         return answer.rows.map((row) => row.map((cell) => (typeof cell === 'string' ? cell : null)));
-      this.missesClass ||= MISSING_CLASS.test(answer.error);
+      this.missesClass ||= lacksClass(answer.error);
       throw failureOf(answer.error, this.isLastTry);
     } catch (error) {
       if (error instanceof Error && !(error instanceof RuleError)) this.interruption = error;

@@ -1,4 +1,4 @@
-import type { Reason } from '@flintwheel/reasons';
+import type { PublishFailure, Reason } from '@flintwheel/reasons';
 import type * as Stored from '@flintwheel/database';
 import type { Message } from '@flintwheel/messaging';
 import type { Params } from '@flintwheel/pipeline';
@@ -43,6 +43,11 @@ export interface Facts {
   transactions: { outcome: Stored.SettlementOutcome | null; reason: string | null } | null;
   /** The latest round's. */
   verdict: { round: number; passed: boolean; summary: string } | null;
+  /** The latest round that has ended. */
+  publication:
+    | { round: number; outcome: 'published' | 'cancelled'; failure: null }
+    | { round: number; outcome: 'conflict' | 'failed'; failure: PublishFailure }
+    | null;
 }
 
 /** An observation in one of these states is never replaced. */

@@ -23,7 +23,9 @@ export async function findUnreviewed(db: Database, now: Date): Promise<string[]>
     SELECT attempt_id FROM jobs j
     WHERE state = 'checking' AND NOT blocked AND (
       check_round = 0 AND EXISTS (SELECT FROM transaction_audits WHERE attempt_id = j.attempt_id AND outcome IS NOT NULL)
-      OR EXISTS (SELECT FROM check_verdicts WHERE attempt_id = j.attempt_id AND round = j.check_round))
+      OR hold IS NULL AND EXISTS (SELECT FROM check_verdicts WHERE attempt_id = j.attempt_id AND round = j.check_round)
+      OR hold = 'publication' AND EXISTS (
+        SELECT FROM publications WHERE attempt_id = j.attempt_id AND round = j.publish_round AND outcome IS NOT NULL))
     LIMIT ${MAX_REVIEWS}`;
   return attempts.map(({ id }) => id);
 }

@@ -14,3 +14,12 @@ export const qualityJudged = cloudEvent(
   }),
 );
 export type QualityJudged = z.infer<typeof qualityJudged>;
+
+/** A round of publishing held rows has its outcome. This too only says where to look. */
+export const publicationEnded = cloudEvent(
+  'flintwheel.quality.publication-ended',
+  qualityJudged.shape.data.omit({ summary: true }),
+);
+export type PublicationEnded = z.infer<typeof publicationEnded>;
+
+export const qualityEvent = z.discriminatedUnion('type', [qualityJudged, publicationEnded]);

@@ -1,6 +1,6 @@
 import { isKnownCode, type Reason } from './wording';
 
-export { type FailureClass, type Outage, type Reason, say, type Terms } from './wording';
+export { type FailureClass, type Outage, type PublishFailure, type Reason, say, type Terms } from './wording';
 
 export const asText = (text: string | null): Reason | null => (text === null ? null : { code: 'text', text });
 

@@ -17,8 +17,20 @@ export interface Outage {
 
 export type FailureClass = keyof typeof FAILURES;
 
+/** Why a table's held rows could not be published, and the tables of the job that have been. */
+export interface PublishFailure {
+  table: string;
+  cause: string;
+  published: string[];
+}
+
 interface Because {
   because: Reason;
+}
+
+interface Interruptions {
+  times: number;
+  cause: string;
 }
 
 interface LateReport {
@@ -52,6 +64,9 @@ const someOf = (jobs: string[]) =>
 const silent = (server: string, { cause, since }: Outage) =>
   `${server} does not answer: ${cause.replace(/\.$/, '')} (since ${since.slice(0, 19)}Z)`;
 
+const interrupted = ({ times, cause }: Interruptions) =>
+  `after being interrupted ${times === 1 ? 'once' : `${times} times`}: ${cause}`;
+
 const ENDS = {
   failed: (r: { failureClass: FailureClass; headline: string }) =>
     `${FAILURES[r.failureClass]}: ${r.headline}`,
@@ -65,6 +80,12 @@ const ENDS = {
   'timed-out': (r: { timeoutMs: number }) => `timed out after ${formatDuration(r.timeoutMs)}`,
   'transaction-lost': (r: { cause?: string | null }) =>
     `failed because ${r.cause ?? 'a Hive transaction was lost'}`,
+  'publish-conflict': (r: { table: string; cause: string }) =>
+    `failed, with nothing published, as another writer changed ${r.table} while its rows were held: ${r.cause}`,
+  'held-tables-lost': () =>
+    'failed, as a restore of the database lost the list of the tables in which it holds rows, so they cannot be published',
+  'publishing-given-up': () =>
+    'was given up while it was being published, so some of its tables may have its rows',
   stopped: () => 'was stopped',
   cancelled: () => 'was cancelled',
   succeeded: () => 'succeeded',
@@ -124,9 +145,13 @@ const WAITS = {
   stopping: (r: { stop: keyof typeof STOPS }) => `is being stopped because ${STOPS[r.stop]}`,
   'transactions-pending': () => 'waits for the keeper to confirm its Hive transactions',
   'checks-pending': () => 'waits for its checks',
-  'checks-interrupted': (r: { times: number; cause: string }) =>
-    `waits for its checks, which run again after being interrupted ${r.times === 1 ? 'once' : `${r.times} times`}: ${r.cause}`,
+  'checks-interrupted': (r: Interruptions) => `waits for its checks, which run again ${interrupted(r)}`,
   'checks-failed': (r: { summary: string }) => `is held because its ${r.summary}`,
+  publishing: () => 'is being published',
+  'publishing-interrupted': (r: Interruptions) =>
+    `is being published, which is tried again ${interrupted(r)}`,
+  'publish-failed': (r: PublishFailure) =>
+    `is held because its rows could not be published in ${r.table}: ${r.cause} (published already: ${r.published.join(', ') || 'no table'})`,
   unknown: (r: Because): string => `is unknown: ${say(r.because)}`,
   'deadline-missed': (r: { deadlineMs: number; state: string | null }) =>
     `missed its deadline of ${formatDuration(r.deadlineMs)} and ${r.state ? `is still ${r.state}` : 'has not started'}`,

@@ -8,6 +8,7 @@ import { commandFor } from './fixes';
 import { lackingAmong, lackingInputsOf, requiredInputs, UNRESOLVED_INPUT } from './inputs';
 import { jobReasons } from './job-reasons';
 import { failedJobsOf } from './run-rows';
+import { isBeingPublished } from './rules';
 import { standingRunId } from './standing';
 
 /** A pipeline that waits for its own past can form a chain of years. */
@@ -31,6 +32,8 @@ export interface Diagnosis {
 interface Root extends Diagnosis {
   /** Of the failed checks that hold it. */
   summary?: string;
+  /** Its job is being published, which a cancel may have to wait for. */
+  isPublishing?: boolean;
 }
 
 interface Lack {
@@ -175,8 +178,8 @@ export class Causes {
       return ofRun(storedReason(run) ?? { code: 'cancelled' }, { kind: 'rerun', runId: run.id });
     const step = await this.stepFromWork(run);
     if (!run.cancelRequested || !('reason' in step)) return step;
-    // Only an unknown job keeps a cancel waiting for a person.
-    return step.fix
+    // Only an unknown job, or a publication that cannot end, keeps a cancel waiting for a person.
+    return (step.fix ?? step.isPublishing)
       ? ofRun({ code: 'cancelling', because: step.reason }, step.fix)
       : ofRun({ code: 'cancelling' });
   }
@@ -229,7 +232,13 @@ export class Causes {
     const target = { runId: run.id, job: job.name };
     if (job.state === 'unknown') return { ...root, fix: { kind: 'resolve', ...target } };
     if (job.state === 'failed' && run.endedAt) return { ...root, fix: { kind: 'rerun', ...target } };
+    if (isBeingPublished(job)) {
+      const isStuck =
+        run.cancelRequested && ['publishing-interrupted', 'cluster-silent'].includes(because.code);
+      return { ...root, isPublishing: true, fix: isStuck ? { kind: 'resolve', ...target } : null };
+    }
     if (!job.blocked || !attempt) return root;
+    if (job.hold === 'publication') return { ...root, fix: { kind: 'gate', ...target } };
     const where = { attemptId_round: { attemptId: attempt.id, round: job.checkRound } };
     const { summary } = await db.checkVerdict.findUniqueOrThrow({ where, select: { summary: true } });
     return { ...root, summary, fix: { kind: 'gate', ...target } };

@@ -3,7 +3,7 @@ import { type Job, Prisma, type Queryable, type StopCause } from '@flintwheel/da
 import { type Definition, graphOf } from '@flintwheel/pipeline';
 import { type Reason, storedReason } from '@flintwheel/reasons';
 import { Outages } from './outages';
-import { hasEnded } from './rules';
+import { hasEnded, isBeingPublished } from './rules';
 
 /** On a row of jobs. A job that a check holds has let go, so that other partitions go on. */
 export const holdsMutex = Prisma.sql`state IN ('running', 'unknown', 'checking') AND NOT (state = 'checking' AND blocked)`;
@@ -63,14 +63,16 @@ function queueReasons(db: Queryable, definition: Definition): (job: Job) => Prom
   };
 }
 
-/** Checks that were interrupted are tried again, and only their assignment knows why. */
+/** Checks or a publication that were interrupted are tried again, and only their assignment knows why. */
 async function checkReason(db: Queryable, job: Job): Promise<Reason | null> {
-  const { attemptId, checkRound: round } = job;
-  const assignment =
-    attemptId && (await db.checkAssignment.findFirst({ where: { attemptId, round, duty: 'checks' } }));
+  const { attemptId } = job;
+  const [duty, round, code] = isBeingPublished(job)
+    ? (['publish', job.publishRound, 'publishing-interrupted'] as const)
+    : (['checks', job.checkRound, 'checks-interrupted'] as const);
+  const assignment = attemptId && (await db.checkAssignment.findFirst({ where: { attemptId, round, duty } }));
   if (!assignment || assignment.interruption === null) return storedReason(job);
   const times = assignment.holder === null ? assignment.tries : assignment.tries - 1;
-  return { code: 'checks-interrupted', times, cause: assignment.interruption };
+  return { code, times, cause: assignment.interruption };
 }
 
 export interface RunParts {
@@ -93,8 +95,10 @@ export async function jobReasons(
   const reasonOf = async (job: Job): Promise<Reason | null> => {
     const stop = stops.get(job.attemptId ?? '');
     if (job.state === 'queued') return (await outages.ofQueued(job)) ?? queueReason(job);
-    if (job.state === 'checking' && !job.blocked)
-      return (await outages.ofStarted(job, { code: 'checks-pending' })) ?? checkReason(db, job);
+    if (job.state === 'checking' && !job.blocked) {
+      const code = isBeingPublished(job) ? 'publishing' : 'checks-pending';
+      return (await outages.ofStarted(job, { code })) ?? checkReason(db, job);
+    }
     if (job.state === 'running') {
       const reason: Reason | null = stop ? { code: 'stopping', stop } : storedReason(job);
       return (await outages.ofStarted(job, reason ?? { code: 'in-state', state: 'running' })) ?? reason;

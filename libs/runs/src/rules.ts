@@ -10,3 +10,7 @@ export const retryDelayMs = (
   { retryDelayMs, retryBackoff, maxRetryDelayMs }: Job,
   failures: number,
 ): number => retryDelayMs && Math.min(maxRetryDelayMs, retryDelayMs * retryBackoff ** (failures - 1));
+
+/** Of a job. One whose publication has failed keeps that hold, and is blocked. */
+export const isBeingPublished = ({ hold, blocked }: { hold: string | null; blocked: boolean }): boolean =>
+  hold === 'publication' && !blocked;

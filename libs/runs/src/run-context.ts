@@ -7,6 +7,7 @@ import { Causes } from './causes';
 import type { Definitions } from './definitions';
 import { commandFor } from './fixes';
 import { UNRESOLVED_INPUT } from './inputs';
+import { isBeingPublished } from './rules';
 import { readRows } from './run-rows';
 import { standingRunId, standsFor } from './standing';
 import { type RunFacts, timelineOf } from './timeline';
@@ -89,7 +90,10 @@ export async function readRunContext(
   const stands = partition !== undefined && standsFor(partition, run.id);
   return {
     cause: { reason: say(reason), fix, command: fix && commandFor(fix) },
-    stopping: attempts.filter(({ stop, endedAt }) => stop && !endedAt).map(({ job }) => job),
+    stopping: [
+      ...attempts.filter(({ stop, endedAt }) => stop && !endedAt).map(({ job }) => job),
+      ...jobs.filter((job) => run.cancelRequested && isBeingPublished(job)).map(({ name }) => name),
+    ],
     timeline: timelineOf({
       definition,
       run,

@@ -5,6 +5,7 @@ import { graphOf, type Params } from '@flintwheel/pipeline';
 import { say, storedReason } from '@flintwheel/reasons';
 import { Causes } from './causes';
 import type { Definitions } from './definitions';
+import { heldViews } from './held-view';
 import { historyOfRun } from './history';
 import { jobReasons } from './job-reasons';
 import { outputTexts, type StoredOutput } from './output';
@@ -100,13 +101,14 @@ export class RunViews {
       const causes = new Causes(tx, this.definitions);
       const restore = await restoreCause(tx, run);
       const { reason, remedy } = restore ?? (await causes.ofRun(run));
-      const jobs = (await this.jobViews(tx, run, causes)).flatMap(({ name, state, reason }) =>
+      const jobs = (await this.jobViews(tx, run, causes)).flatMap(({ name, state, reason, held }) =>
         state === 'succeeded'
           ? []
           : {
               name,
               state,
               reason: (state === 'queued' ? restore?.reason : undefined) ?? reason ?? `is ${state}`,
+              ...(held && { held }),
             },
       );
       return { id, state: run.state, reason, remedy, jobs };
@@ -150,6 +152,7 @@ export class RunViews {
     const hold = await causes.ofHold(run);
     const stops = new Map(attempts.map(({ id, stop }) => [id, stop]));
     const reasons = await jobReasons(tx, { definition, jobs, stops, holdReason: hold?.reason ?? null });
+    const held = await heldViews(tx, definition, jobs);
 
     const verdictOf = new Map(verdicts.map((verdict) => [`${verdict.attemptId} ${verdict.round}`, verdict]));
     const attemptsOf = new Map(jobs.map(({ name }): [string, AttemptView[]] => [name, []]));
@@ -170,6 +173,7 @@ export class RunViews {
           : null,
         checkRound: job.checkRound,
         waiver: job.waiver,
+        held: held.get(job.name) ?? null,
         keptFrom: reason?.code === 'kept' ? reason.runId : null,
         attempts: attemptsOf.get(job.name) ?? [],
       };

@@ -31,6 +31,14 @@ export async function loadScope(
           where: { runId: run.id, name: { in: names }, item: 0 },
           select: { name: true, output: true },
         });
+  return scopeOf(secrets, run, sources);
+}
+
+export function scopeOf(
+  secrets: Secrets,
+  run: { id: string; params: Params },
+  sources: { name: string; output: unknown }[],
+): Scope {
   const byJob = <T>(read: (output: StoredOutput) => T) =>
     Object.fromEntries(
       sources.flatMap(({ name, output }) => (output === null ? [] : [[name, read(output as StoredOutput)]])),

@@ -98,7 +98,9 @@ export function serveFiles({ service, db, definitions, tokens }: Scheduler): voi
       where: { id, OR: [{ endedAt: null }, isBeingChecked] },
       select: { run: true },
     });
-    const stored = attempt && (await definitions.get(attempt.run.pipeline, attempt.run.version));
+    // So may the discarding of its held rows.
+    const ran = attempt?.run ?? (await db.heldAttempt.findUnique({ where: { attemptId: id } }));
+    const stored = ran && (await definitions.get(ran.pipeline, ran.version));
     if (!stored || !Object.values(stored.files).includes(folder)) throw refusal;
     const { sizeBytes } = await db.storedFile.findUniqueOrThrow({ where: { sha256: folder } });
     response.type('application/octet-stream').set('Content-Length', String(sizeBytes));

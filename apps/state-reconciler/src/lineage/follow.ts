@@ -1,6 +1,6 @@
 /** Notes what there is to tell of. Jobs can write to Kafka, so a message only says which row to look at. */
 import type { Database } from '@flintwheel/database';
-import { jobStateEvent, qualityJudged } from '@flintwheel/events';
+import { jobStateEvent, qualityEvent } from '@flintwheel/events';
 import { type Bus, decodeEvent, type Message, startConsumer } from '@flintwheel/messaging';
 import type { Runtime } from '@flintwheel/service';
 import pLimit from 'p-limit';
@@ -23,7 +23,9 @@ async function followState(db: Database, message: Message): Promise<void> {
 }
 
 async function followVerdict(db: Database, message: Message): Promise<void> {
-  const { attemptId, round } = decodeEvent(qualityJudged, message).data;
+  const event = decodeEvent(qualityEvent, message);
+  if (event.type !== 'flintwheel.quality.judged') return;
+  const { attemptId, round } = event.data;
   await db.$executeRaw`
     INSERT INTO lineage_runs (id, run_id, attempt_id, round)
     SELECT ${idFromName(`checks ${round}`, attemptId)}::uuid, run_id, attempt_id, round FROM check_verdicts

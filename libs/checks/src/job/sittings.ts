@@ -16,7 +16,12 @@ export type RanJob =
       /** The job's own, which may bundle a catalog or a format. */
       applicationJar?: Jar;
       appId?: string;
+      /** The Iceberg branch on which its rows are held back, and which its checks' session reads. */
+      heldBranch?: string;
     };
+
+/** A check, or anything else that names a table. */
+type OnTable = Pick<TableCheck, 'table'>;
 
 export interface Sitting {
   /** The places of its checks in the job's list. */
@@ -51,18 +56,18 @@ function jarsInConf(conf: Settings): Jar[] {
   ];
 }
 
-function jarListsFor(view: JobView, checks: TableCheck[], libraries: JarSource[], own?: Jar): JarSource[][] {
+function jarListsFor(view: JobView, checks: OnTable[], libraries: JarSource[], own?: Jar): JarSource[][] {
   const named = JSON.stringify([checks, view.statements, view.conf['spark.sql.defaultCatalog']]);
   const usesCatalog = catalogsIn(view.conf).some((name) => name === 'spark_catalog' || named.includes(name));
   const lists = [usesCatalog ? libraries : [], libraries, own ? [...libraries, own] : libraries];
   return lists.filter((list, index) => list.length !== lists[index - 1]?.length);
 }
 
-function batchSitting(job: RanJob & { kind: 'batch' }, checks: TableCheck[]): Sitting {
+function batchSitting(job: RanJob & { kind: 'batch' }, checks: OnTable[]): Sitting {
   const settings = sessionSettingsOf(job.conf);
   const secretKeys = Object.entries(settings).flatMap(([key, value]) => (job.holdsSecret(value) ? key : []));
   const view = viewOfSettings(settings, { secretKeys, isBatch: true });
-  if (job.appId) view.writer = { appId: job.appId, branch: view.conf['spark.wap.branch'] };
+  if (job.appId) view.writer = { appId: job.appId, branch: job.heldBranch ?? view.conf['spark.wap.branch'] };
   const unshared = UNSHARED_JARS.find((key) => key in job.conf);
   if (unshared) {
     view.hints.push(
@@ -77,7 +82,7 @@ function batchSitting(job: RanJob & { kind: 'batch' }, checks: TableCheck[]): Si
   };
 }
 
-function scriptSittings(job: RanJob & { kind: 'sql' }, checks: TableCheck[]): Sitting[] {
+function scriptSittings(job: RanJob & { kind: 'sql' }, checks: OnTable[]): Sitting[] {
   const script = followScript(job.statements, job.conf);
   const jars = script.jarStatements.map((statement) => ({ statement }));
   const sittings = new Map<string, Sitting>();
@@ -103,7 +108,7 @@ function scriptSittings(job: RanJob & { kind: 'sql' }, checks: TableCheck[]): Si
 }
 
 /** With no job, the checks see what the cluster's settings show. */
-export function planSittings(checks: TableCheck[], job?: RanJob): Sitting[] {
+export function planSittings(checks: OnTable[], job?: RanJob): Sitting[] {
   if (!job) return [{ checks: [...checks.keys()], view: viewOfSettings({}), jarLists: [[]] }];
   return job.kind === 'batch' ? [batchSitting(job, checks)] : scriptSittings(job, checks);
 }

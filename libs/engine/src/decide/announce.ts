@@ -6,7 +6,7 @@ import type { ActionRow, JobRow, RunRow } from '../rows';
 import type { Slice } from '../slice';
 
 export type AlertKind =
-  'failed' | 'unknown' | 'check-failed' | 'deadline' | 'transaction-lost' | 'late-report';
+  'failed' | 'unknown' | 'check-failed' | 'publish-failed' | 'deadline' | 'transaction-lost' | 'late-report';
 
 function nextEvent(slice: Slice, run: RunRow, { state, reason }: JobRow | RunRow) {
   slice.updateRun(run, { sequence: run.sequence + 1 });

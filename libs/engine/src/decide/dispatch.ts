@@ -111,7 +111,13 @@ export function startAttempt(slice: Slice, job: JobRow): void {
   const mayBeFirstToRead = !run.startedAt || run.openJobs === jobs.length;
   if (waitsFor.length > 0 && mayBeFirstToRead) slice.changes.startedRuns.push(run.id);
   if (!run.startedAt) changeRun(slice, run, { startedAt: now });
-  const started = { attemptId: attempt.id, attemptCount: attempt.number, checkRound: 0, output: null };
+  const started = {
+    attemptId: attempt.id,
+    attemptCount: attempt.number,
+    checkRound: 0,
+    publishRound: 0,
+    output: null,
+  };
   moveJob(slice, job, { state: 'running', mutex: job.mutex ?? turnOf(slice, job), ...started });
   const { outOfMemoryFailures } = job;
   slice.intents.launches.push({

@@ -1,11 +1,11 @@
 /** What people and timers do to one job. */
-import { hasEnded, noSuchJob, noSuchRun } from '@flintwheel/runs';
+import { hasEnded, isBeingPublished, noSuchJob, noSuchRun } from '@flintwheel/runs';
 import { Refusal } from '@flintwheel/service';
 import type { JobEvent } from '../events';
 import type { JobRow } from '../rows';
 import type { Slice } from '../slice';
 import { alert, noteAction } from './announce';
-import { requestVerdict } from './checks';
+import { passGate, requestVerdict } from './checks';
 import { endJob, queueJob } from './jobs';
 import { abandon, fail, succeed } from './outcomes';
 import { review } from './review';
@@ -29,7 +29,8 @@ export function decideOnJob(slice: Slice, event: JobEvent): void {
 
 type EventOf<Type> = Extract<JobEvent, { type: Type }>;
 
-function describeState({ name, state, blocked }: JobRow): string {
+function describeState({ name, state, hold, blocked }: JobRow): string {
+  if (hold === 'publication') return `The job ${name} ${blocked ? 'could not be' : 'is being'} published.`;
   const checking = blocked ? 'is held by a check' : 'is being checked';
   const phrases = {
     checking,
@@ -53,9 +54,9 @@ function reopenGate(slice: Slice, job: JobRow, event: EventOf<'recheck' | 'waive
     );
   }
   if (event.type === 'recheck') return requestVerdict(slice, job, event.version);
-  slice.updateJob(job, { waiver: event.reason });
-  slice.updateRun(slice.runOf(job), { waived: true });
-  endJob(slice, job, 'succeeded', { code: 'waived', waiver: event.reason });
+  // If only its publication has failed, no check is waived.
+  const hasPassed = job.hold === 'publication' && job.waiver === null;
+  passGate(slice, job, hasPassed ? null : event.reason);
 }
 
 function missDeadline(slice: Slice, job: JobRow): void {
@@ -74,7 +75,8 @@ function resolve(slice: Slice, job: JobRow, { outcome, attempt: seen }: EventOf<
   }
   const attempt = slice.attemptOf(job);
   // What its cluster has said since outranks a person's guess.
-  if (attempt && !attempt.endedAt) review(slice, attempt);
+  if (attempt && (!attempt.endedAt || isBeingPublished(job))) review(slice, attempt);
+  if (isBeingPublished(job)) return giveUpPublishing(slice, job, outcome);
   // A cluster that is gone for good never confirms a stop.
   const isInDoubt = job.state === 'unknown' || (job.state === 'running' && attempt?.stop);
   if (!attempt || !isInDoubt) {
@@ -91,4 +93,17 @@ function resolve(slice: Slice, job: JobRow, { outcome, attempt: seen }: EventOf<
     return abandon(slice, attempt, slice.runOf(job).cancelRequested ? { code: 'given-up' } : reason);
   fail(slice, attempt, { reason, mayRetry: false });
   slice.updateAttempt(attempt, { stop: 'abandoned' });
+}
+
+/** For a cluster that is gone for good. A publish may be under way, so no attempt may follow in this run. */
+function giveUpPublishing(slice: Slice, job: JobRow, outcome: EventOf<'resolve'>['outcome']): void {
+  const { cancelRequested } = slice.runOf(job);
+  if (cancelRequested && outcome !== 'succeeded')
+    return endJob(slice, job, 'cancelled', { code: 'publishing-given-up' });
+  const cancel = cancelRequested ? '' : `\`flintwheel cancel ${job.runId}\`, and then `;
+  throw new Refusal(
+    'conflict',
+    `${describeState(job)} It succeeds only once that is done. If its cluster is gone for good, ` +
+      `give it up with ${cancel}\`flintwheel resolve ${job.runId} ${job.name} failed\`.`,
+  );
 }

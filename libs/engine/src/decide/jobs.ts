@@ -12,6 +12,8 @@ export const deadlineTimer = (job: JobRow): string => `deadline ${job.runId} ${j
 export function moveJob(slice: Slice, job: JobRow, change: Partial<JobRow> & Pick<JobRow, 'state'>): void {
   const wasBlocked = job.blocked;
   slice.updateJob(job, { hold: null, reason: null, blocked: false, ...change });
+  // A waiver is for one attempt's rows, and lapses unless those are published.
+  if (job.state !== 'succeeded' && job.hold !== 'publication') job.waiver = null;
   announceJob(slice, job);
   if (job.state === 'queued' || job.mutex) slice.followUps.dispatch = true;
 

@@ -11,7 +11,9 @@ function contradicts(slice: Slice, attempt: AttemptRow, outcome: ReportEvent['ou
   // These can end an attempt whose code has succeeded, and its report may come twice.
   const lostTransaction = slice.facts.get(attempt.id)?.transactions?.outcome === 'lost';
   const wasCancelledAfterwards = attempt.state === 'cancelled' && !attempt.stop;
-  return !countsAsSuccess && !lostTransaction && !wasCancelledAfterwards;
+  const wasNotPublished =
+    attempt.reason?.code === 'publish-conflict' || attempt.reason?.code === 'held-tables-lost';
+  return !countsAsSuccess && !lostTransaction && !wasCancelledAfterwards && !wasNotPublished;
 }
 
 /** For an attempt that has ended. */

@@ -41,6 +41,8 @@ export function succeed(slice: Slice, attempt: AttemptRow, reason: Reason | null
   const job = slice.jobOf(attempt);
   const transactions = slice.facts.get(attempt.id)?.transactions;
   if (transactions?.outcome === 'lost') return failForTransaction(slice, attempt);
+  // Publishing only the tables that are still known would pass for a success.
+  if (attempt.restored) return fail(slice, attempt, { reason: { code: 'held-tables-lost' } });
   if (transactions?.outcome !== null) {
     endAttempt(slice, attempt, 'succeeded', { reason });
     beginChecks(slice, job, reason);

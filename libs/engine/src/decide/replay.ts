@@ -11,7 +11,7 @@ import { beginChecks } from './checks';
 import { createRun } from './create-run';
 import { startAttempt } from './dispatch';
 import { endJob, passOnEnd } from './jobs';
-import { becomeUnknown, endAttempt, retryLater } from './outcomes';
+import { becomeUnknown, endAttempt, fail, retryLater } from './outcomes';
 import { cancelRun } from './run-actions';
 
 const endOf = (change?: Change) => END_STATES.find((state) => state === change?.state);
@@ -103,21 +103,34 @@ function replayJob(slice: Slice, run: RunRow, lost: LostJob): void {
     slice.updateRun(run, { waived: true });
   }
   if (end) endJob(slice, job, end, lost.reason);
-  else if (lost.state === 'checking' && !mayRun(lost)) {
-    // Checks only read, and their verdict is gone.
-    if (job.state !== 'checking' || job.checkRound === 0) beginChecks(slice, job);
-  } else if (!mayRun(lost) && job.state !== 'waiting' && job.state !== 'queued') {
+  else if (lost.state === 'checking' && !mayRun(lost)) replayChecks(slice, job, lost);
+  else if (!mayRun(lost) && job.state !== 'waiting' && job.state !== 'queued') {
     const delayMs = lost.state === 'waiting' ? slice.specOf(job).retryDelayMs : 0;
     retryLater(slice, job, delayMs, lost.reason);
   }
   passOnEnds(slice);
 }
 
+const PUBLISHING = ['publishing', 'publish-failed'];
+const AFTER_SUCCESS = ['checks-pending', 'checks-failed', ...PUBLISHING];
+
+/** Checks only read, and their verdict is gone. A publish is safe to repeat, if its tables are all known. */
+function replayChecks(slice: Slice, job: JobRow, { code = '' }: Change): void {
+  const attempt = slice.attemptOf(job);
+  const mayBePublished = PUBLISHING.includes(code);
+  if (attempt?.restored && job.state !== 'checking')
+    return fail(slice, attempt, { reason: { code: 'held-tables-lost' }, mayRetry: !mayBePublished });
+  if (attempt && mayBePublished) doubtHeldRows(slice, attempt);
+  if (job.state !== 'checking' || job.checkRound === 0) beginChecks(slice, job);
+}
+
+function doubtHeldRows(slice: Slice, attempt: AttemptRow): void {
+  if (slice.specOf(slice.jobOf(attempt)).publish) slice.updateAttempt(attempt, { restored: true });
+}
+
 /** Until the keeper has confirmed its transactions, nobody knows whether it succeeded. */
 const mayRun = ({ state, code }: Change): boolean =>
-  state === 'running' ||
-  state === 'unknown' ||
-  (state === 'checking' && code !== 'checks-pending' && code !== 'checks-failed');
+  state === 'running' || state === 'unknown' || (state === 'checking' && !AFTER_SUCCESS.includes(code ?? ''));
 
 function replayAttempt(slice: Slice, job: JobRow, lost: LostAttempt): void {
   if (lost.id !== job.attemptId) {
@@ -130,6 +143,7 @@ function replayAttempt(slice: Slice, job: JobRow, lost: LostAttempt): void {
   }
   const attempt = slice.attemptOf(job);
   if (!attempt || attempt.endedAt) return;
+  doubtHeldRows(slice, attempt);
   slice.updateAttempt(attempt, {
     appId: attempt.appId ?? lost.appId,
     acceptedAt: attempt.acceptedAt ?? attempt.postedAt,
@@ -176,6 +190,7 @@ function passOnEnds(slice: Slice): void {
 /** The database may have lost a claim, and a carrier what it began. Neither may be taken for "it never started". */
 export function doubtAttempt(slice: Slice, attempt: AttemptRow): void {
   if (attempt.endedAt) return;
+  doubtHeldRows(slice, attempt);
   if (!attempt.workName) becomeUnknown(slice, attempt, { code: 'restored' });
   else if (attempt.kit && !attempt.claimant) slice.updateAttempt(attempt, { kit: false });
 }

@@ -1,6 +1,6 @@
 /** Whether a request makes a run. A partition has at most one active run. */
 import { type Definition, graphOf, partitionKey } from '@flintwheel/pipeline';
-import { noSuchPipeline, standsFor } from '@flintwheel/runs';
+import { isBeingPublished, noSuchPipeline, standsFor } from '@flintwheel/runs';
 import { Refusal } from '@flintwheel/service';
 import type { Requested, RunRequest } from '../events';
 import type { JobRow, PartitionKey, RunRow } from '../rows';
@@ -75,10 +75,14 @@ const hasBegun = (slice: Slice, run: RunRow): boolean =>
   run.startedAt !== null || run.openJobs < slice.definitionOf(run).jobs.length;
 
 function refuseIfBusy(slice: Slice, request: RunRequest, active: RunRow): void {
-  const live = slice.jobsOf(active).find(({ state }) => state === 'running' || state === 'unknown');
+  const live = slice
+    .jobsOf(active)
+    .find((job) => job.state === 'running' || job.state === 'unknown' || isBeingPublished(job));
   const isAnotherRun = request.replaces !== undefined && request.replaces !== active.id;
   if (!live && !isAnotherRun) return;
-  const cause = live ? `, whose job ${live.name} is ${live.state}` : '';
+  const cause = live
+    ? `, whose job ${live.name} is ${isBeingPublished(live) ? 'being published' : live.state}`
+    : '';
   const remedy =
     live?.state === 'unknown'
       ? `Settle that job with \`flintwheel resolve ${active.id} ${live.name} …\`.`

@@ -14,6 +14,7 @@ import {
   revoke,
   succeed,
 } from './outcomes';
+import { applyPublication } from './publication';
 
 type Observation = NonNullable<Facts['observation']>;
 
@@ -21,12 +22,13 @@ const FETCH_RETRY_DELAY_MS = 10_000;
 const MAX_CLOCK_SKEW_MS = 60_000;
 
 export function review(slice: Slice, attempt: AttemptRow): void {
-  const { observation, transactions, verdict } = slice.facts.get(attempt.id) ?? {};
+  const { observation, transactions, verdict, publication } = slice.facts.get(attempt.id) ?? {};
   const job = slice.jobOf(attempt);
   if (observation?.appId && !attempt.appId) slice.updateAttempt(attempt, { appId: observation.appId });
   if (job.attemptId !== attempt.id || !slice.world.runners[attempt.kind]) return;
 
   if (attempt.state === 'checking') succeed(slice, attempt);
+  else if (job.hold === 'publication') applyPublication(slice, attempt, publication);
   else if (attempt.state === 'succeeded') applyVerdict(slice, job, verdict);
   else if (attempt.state === 'failed' && observation?.logTail) reclassify(slice, attempt, observation);
   if (attempt.endedAt) return;

@@ -1,7 +1,7 @@
 /** What people, sensors and timers do to a whole run. */
 import { hash } from 'node:crypto';
 import type { Reason } from '@flintwheel/reasons';
-import { hasEnded, noSuchRun, standsFor } from '@flintwheel/runs';
+import { hasEnded, isBeingPublished, noSuchRun, standsFor } from '@flintwheel/runs';
 import { Refusal } from '@flintwheel/service';
 import type { Author, RunEvent } from '../events';
 import type { RunRow } from '../rows';
@@ -67,7 +67,8 @@ export function cancelRun(slice: Slice, run: RunRow, reason: Reason): void {
   for (const job of slice.jobsOf(run)) {
     const attempt = slice.attemptOf(job);
     if (attempt && !attempt.endedAt) review(slice, attempt);
-    if (hasEnded(job)) continue;
+    // Only data-quality knows whether a publish has begun, and it sees the cancel.
+    if (hasEnded(job) || isBeingPublished(job)) continue;
     if (attempt && !attempt.endedAt) {
       requestStop(slice, attempt, 'cancel');
     } else {

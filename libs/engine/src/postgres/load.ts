@@ -55,7 +55,10 @@ function selectRows(tx: DirectTransaction, wanted: Wanted): Promise<JsonRows[]> 
           FROM transaction_audits WHERE attempt_id = a.id),
         'verdict', (
           SELECT json_build_object('round', round, 'passed', passed, 'summary', summary)
-          FROM check_verdicts WHERE attempt_id = a.id ORDER BY round DESC LIMIT 1)
+          FROM check_verdicts WHERE attempt_id = a.id ORDER BY round DESC LIMIT 1),
+        'publication', (
+          SELECT json_build_object('round', round, 'outcome', outcome, 'failure', failure)
+          FROM publications WHERE attempt_id = a.id AND outcome IS NOT NULL ORDER BY round DESC LIMIT 1)
       )) FROM attempt a) AS facts,
       (SELECT json_agg(found) FROM partition_keys k,
         LATERAL (SELECT * FROM partitions WHERE pipeline = k.pipeline AND key = k.key OFFSET 0) found

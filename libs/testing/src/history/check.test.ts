@@ -122,3 +122,22 @@ it.each([
 ])('finds only "%s"', (violation, entries, run = {}, more = {}) =>
   expect(broken(entries, run, more)).toEqual([violation]),
 );
+
+describe('a job that holds its rows', () => {
+  const holding = withLoad({ holdsRows: true, retries: 1 });
+  const PUBLISHED = [...LOAD, note('published')];
+
+  it('may run again after a conflict', () => {
+    const first = [start('load', '1'), end('1'), note('gate-opened'), note('conflict')];
+    expect(broken([...first, ...PUBLISHED, ...SUM], holding)).toEqual([]);
+  });
+
+  it.each([
+    ['gate: a/sum started before a/load was published', [...LOAD, ...SUM, note('published')]],
+    ['once: a/load was published twice', [...PUBLISHED, note('published'), ...SUM]],
+    [
+      'gate: a/load was published before its checks passed',
+      [start('load'), end('load'), note('published'), note('gate-opened'), ...SUM],
+    ],
+  ])('breaks %s', (violation, entries) => expect(broken(entries, holding)).toEqual([violation]));
+});

@@ -15,6 +15,7 @@ class JobRecord {
   succeeded = false;
   mayHaveFailed = false;
   gateOpen = false;
+  published = false;
   /** A job that needs it has started, so it must be over. */
   isFollowed = false;
   inDoubt = false;
@@ -70,6 +71,20 @@ class Judge {
       }
       case 'gate-opened':
         return void (this.record(entry.run, entry.job).gateOpen = true);
+      case 'published': {
+        const record = this.record(entry.run, entry.job);
+        const name = `${entry.run}/${entry.job}`;
+        this.demand(record.gateOpen, 'gate', `${name} was published before its checks passed`);
+        this.demand(!record.published, 'once', `${name} was published twice`);
+        return void (record.published = true);
+      }
+      case 'conflict':
+        // Its next attempt must succeed, and pass its checks, in this one's place.
+        return void Object.assign(this.record(entry.run, entry.job), {
+          mayHaveFailed: true,
+          setBack: true,
+          gateOpen: false,
+        });
       case 'resolved': {
         const record = this.record(entry.run, entry.job);
         record.succeeded ||= entry.outcome === 'succeeded';
@@ -121,10 +136,12 @@ class Judge {
   private judgeReadiness(run: string, plan: JobPlan, name: string): void {
     const { runs } = this.history;
     const requireSuccess = (owner: string, job: string) => {
-      const { succeeded, gateOpen } = this.record(owner, job);
+      const { succeeded, gateOpen, published } = this.record(owner, job);
       this.demand(succeeded, 'order', `${name} started before ${owner}/${job} succeeded`);
       const isHeld = succeeded && runs[owner]?.jobs[job]?.gated && !gateOpen;
       this.demand(!isHeld, 'gate', `${name} started before the checks of ${owner}/${job} passed`);
+      const isUnseen = succeeded && runs[owner]?.jobs[job]?.holdsRows && !published;
+      this.demand(!isUnseen, 'gate', `${name} started before ${owner}/${job} was published`);
     };
     for (const input of runs[run]?.inputs ?? [])
       for (const [job, { when }] of Object.entries(runs[input]?.jobs ?? {}))
@@ -175,11 +192,11 @@ class Judge {
       final.jobs[job] === 'failed' ||
       (final.jobs[job] === 'skipped' && (jobs[job]?.needs ?? []).some(showsFailure));
     for (const [job, plan] of Object.entries(jobs)) {
-      const { succeeded, mayHaveFailed, gateOpen } = this.record(run, job);
+      const { succeeded, mayHaveFailed, gateOpen, published } = this.record(run, job);
       const state = final.jobs[job] ?? 'missing';
       const needs = plan.needs.map((need) => final.jobs[need]);
       const groundsFor: Record<string, boolean> = {
-        succeeded: succeeded && (gateOpen || !plan.gated),
+        succeeded: succeeded && (gateOpen || !plan.gated) && (published || !plan.holdsRows),
         failed: mayHaveFailed,
         cancelled: this.cancelAsked.has(run),
         skipped:

@@ -9,6 +9,8 @@ export interface JobPlan {
   mutex?: string;
   /** It has checks. */
   gated?: boolean;
+  /** It has `publish: afterChecks`. */
+  holdsRows?: boolean;
   retries?: number;
   /** With `onUnknown: retry`, its user has accepted that a lost attempt may run beside or before another. */
   mayRepeat?: boolean;
@@ -31,6 +33,8 @@ export type Entry =
   | ({ type: 'unknown' } & OfJob)
   /** Its checks passed, or were waived. */
   | ({ type: 'gate-opened' } & OfJob)
+  /** Its held rows were published, or were refused as a whole because another writer came first. */
+  | ({ type: 'published' | 'conflict' } & OfJob)
   /** Recorded before it is sent, as its effect may show before its reply. */
   | ({ type: 'resolved'; outcome: 'succeeded' | 'failed' | 'retry' } & OfJob)
   /** Optional, for `fair`: every change of a job's state, in the order of the commits. `by` is the scheduler. */
