@@ -5,6 +5,7 @@ import { connect } from '../connect';
 import { reasonOption } from '../options';
 import { actOnEach, addBulkOptions, type BulkOptions, checkTarget } from '../runs/bulk';
 import { reportRun } from '../runs/follow';
+import { previewFates, tellingFates } from '../runs/held';
 import { filterOf, findRuns, findUnfinished } from '../runs/select';
 
 export function registerCancel(program: Command, cli: Cli): void {
@@ -15,12 +16,15 @@ export function registerCancel(program: Command, cli: Cli): void {
       checkTarget(id, options);
       const api = connect(cli);
       const cancel = (run: { id: string }) =>
-        api.call(cancelRun, { params: { id: run.id }, body: { reason: options.reason } });
+        tellingFates(cli, api, 'cancel', run, () =>
+          api.call(cancelRun, { params: { id: run.id }, body: { reason: options.reason } }),
+        );
       if (id !== undefined)
         return reportRun(cli, api, await cancel({ id }), { ...options, goal: 'cancelled' });
       // From the end of the queue, or each place that is freed would go to the next run to be cancelled.
       const newestFirst = (await findUnfinished(api, filterOf(options))).reverse();
       const runs = newestFirst.sort((a, b) => Number(a.startedAt !== null) - Number(b.startedAt !== null));
+      if (options.dryRun) await previewFates(cli, api, 'cancel', runs);
       await actOnEach(cli, runs, { ...options, done: 'cancelled' }, cancel);
     });
 }

@@ -1,9 +1,10 @@
-import { recheckJob, waiveChecks } from '@flintwheel/api';
+import { fateOfHeld, recheckJob, waiveChecks } from '@flintwheel/api';
 import type { Command } from 'commander';
 import type { Cli } from '../cli';
 import { connect } from '../connect';
 import { reasonOption } from '../options';
 import { reportRun, waitOption } from '../runs/follow';
+import { tellFates } from '../runs/held';
 
 const onBlockedJob = (command: Command) =>
   command
@@ -32,8 +33,14 @@ export function registerWaive(program: Command, cli: Cli): void {
     .requiredOption('--reason <text>', 'why the data is acceptable')
     .action(async (id: string, job: string, { reason, wait }: { reason: string; wait?: boolean }) => {
       const api = connect(cli);
-      await reportRun(cli, api, await api.call(waiveChecks, { params: { id, job }, body: { reason } }), {
-        wait,
-      });
+      const run = await api.call(waiveChecks, { params: { id, job }, body: { reason } });
+      tellFates(
+        cli,
+        fateOfHeld(
+          'waive',
+          run.jobs.filter(({ name }) => name === job),
+        ),
+      );
+      await reportRun(cli, api, run, { wait });
     });
 }

@@ -7,6 +7,7 @@ import { reasonOption } from '../options';
 import { actOnEach, addBulkOptions, type BulkOptions, checkTarget } from '../runs/bulk';
 import { describeRun, partitionOf, runTable } from '../runs/describe';
 import { explainFailure, followRun } from '../runs/follow';
+import { previewFates, tellingFates } from '../runs/held';
 import { filterOf, findRuns } from '../runs/select';
 import { oneLine } from '../text';
 
@@ -33,10 +34,12 @@ export function registerRerun(program: Command, cli: Cli): void {
     const api = connect(cli);
     const { from, onlyFailed, downstream, reason, wait } = options;
     async function repeat(run: { id: string }) {
-      const started = await api.call(rerun, {
-        params: { id: run.id },
-        body: { from, onlyFailed, downstream, reason, ifLatest: id === undefined },
-      });
+      const started = await tellingFates(cli, api, 'rerun', run, () =>
+        api.call(rerun, {
+          params: { id: run.id },
+          body: { from, onlyFailed, downstream, reason, ifLatest: id === undefined },
+        }),
+      );
       for (const reader of started.leftOut)
         cli.note(oneLine(`${partitionOf(reader)} was not re-run. ${reader.problem}`));
       if (started.leftOut.length > 0) cli.markFailed();
@@ -46,6 +49,7 @@ export function registerRerun(program: Command, cli: Cli): void {
     if (id === undefined) {
       // A partition that has run again since then has been dealt with.
       const { items } = await findRuns(api, { ...filterOf(options), latest: 'true' });
+      if (options.dryRun) await previewFates(cli, api, 'rerun', items);
       return actOnEach(cli, items.reverse(), { ...options, done: 'started again' }, repeat);
     }
 

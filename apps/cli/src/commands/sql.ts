@@ -4,11 +4,12 @@ import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as api from '@flintwheel/api';
 import { findUnsetVariable, prepareScript, refuseFault, SqlTextError, takeStatements } from '@flintwheel/sql';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { Cli } from '../cli';
 import { connect } from '../connect';
 import { BadInput } from '../failure';
 import { type ParamLists, paramOption, singleParams, wholeNumber } from '../options';
+import { findHeld } from '../runs/held';
 import { count, plain, style, table } from '../text';
 
 const SESSION_TTL = '2m';
@@ -26,6 +27,7 @@ interface Options {
   cluster: string;
   queue?: string;
   proxyUser?: string;
+  held?: string[];
 }
 
 export function registerSql(program: Command, cli: Cli): void {
@@ -38,6 +40,12 @@ export function registerSql(program: Command, cli: Cli): void {
     .option('--cluster <name>', 'the cluster to run on', 'default')
     .option('--queue <name>', 'the YARN queue to run in')
     .option('--proxy-user <name>', 'the user to run as')
+    .addOption(
+      new Option(
+        '--held <words...>',
+        'as `--held RUN JOB`: read tables with the rows that this job holds back, as its user',
+      ).conflicts(['cluster', 'queue', 'proxyUser']),
+    )
     .action(async (options: Options) => {
       if (options.execute?.includes('\uFFFD')) throw new BadInput(`-e: ${TYPED_NOT_UTF8}`);
       if (options.execute !== undefined) return runScript(cli, options, options.execute);
@@ -170,10 +178,11 @@ class SqlSession {
   ) {}
 
   static async use(cli: Cli, options: Options, work: (session: SqlSession) => Promise<void>): Promise<void> {
-    const { cluster, queue, proxyUser } = options;
+    const held = options.held && (await findHeld(connect(cli), options.held));
+    const { cluster, queue, proxyUser } = held ?? options;
     const keeper = connect(cli, 'FLINTWHEEL_KEEPER_URL');
     const { handle } = await keeper.call(api.openSession, {
-      body: { ttl: SESSION_TTL, cluster, queue, proxyUser },
+      body: { ttl: SESSION_TTL, cluster, queue: queue ?? undefined, proxyUser: proxyUser ?? undefined },
     });
     const request = { params: { handle } };
     // A renewal or a close that fails needs no word: the next statement says why, or the lease ends.
@@ -182,7 +191,11 @@ class SqlSession {
       RENEW_MS,
     );
     try {
-      await work(new SqlSession(cli, keeper, handle, options));
+      const session = new SqlSession(cli, keeper, handle, options);
+      const { error } = held ? await session.run(held.statement) : { error: null };
+      if (error === null) return await work(session);
+      cli.note(`${style.red('error:')} ${held?.statement}: ${plain(error)}`);
+      cli.markFailed();
     } finally {
       clearInterval(renewal);
       await keeper.call(api.closeSession, request).catch(() => undefined);

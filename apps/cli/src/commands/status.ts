@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import type { Cli } from '../cli';
 import { connect } from '../connect';
 import { type ParamLists, paramOption, singleParams } from '../options';
+import { describeHeld } from '../runs/describe';
 import { reportRun, waitOption } from '../runs/follow';
 import { RUN_OR_PIPELINE, runIdOf } from '../runs/select';
 import { indent, oneLine, paintState, stateCell, table } from '../text';
@@ -38,8 +39,9 @@ export function registerWhy(program: Command, cli: Cli): void {
       if ('warnings' in why) cli.warn(why.warnings);
       cli.print(why, () => {
         const jobs = why.jobs.map(({ name, state, reason }) => [name, stateCell(state), reason]);
+        const held = why.jobs.map((job) => describeHeld(why.id ?? 'RUN', job));
         const next = why.remedy && `Next: ${oneLine(why.remedy)}`;
-        return [`${paintState(why.state)}: ${oneLine(why.reason)}`, indent(table([], jobs)), next]
+        return [`${paintState(why.state)}: ${oneLine(why.reason)}`, indent(table([], jobs)), ...held, next]
           .filter(Boolean)
           .join('\n');
       });

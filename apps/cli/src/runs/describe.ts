@@ -1,5 +1,12 @@
 /** Runs as text for people. */
-import type { JobView, RunSummary, RunView } from '@flintwheel/api';
+import {
+  howToQueryHeld,
+  introduceHeld,
+  type JobView,
+  placeOfHeld,
+  type RunSummary,
+  type RunView,
+} from '@flintwheel/api';
 import type { RuleResult } from '@flintwheel/checks';
 import { formatElapsed } from '@flintwheel/duration';
 import {
@@ -66,6 +73,7 @@ export function describeRun(run: RunView, now: Date): string {
   const details = run.jobs.flatMap((job) => [
     describeOutput(job),
     describeChecks(job),
+    describeHeld(run.id, job),
     describeError(run, job),
   ]);
   return [facts, jobTable(run.jobs, now), ...details, describeHistory(run)].filter(Boolean).join('\n\n');
@@ -98,6 +106,21 @@ function describeHistory({ history }: RunView): string {
     `${caller} ${deed}${reason ? `: ${reason}` : ''}`,
   ]);
   return rows.length > 0 ? section('History', table([], rows)) : '';
+}
+
+export function describeHeld(
+  runId: string,
+  { name, held }: { name: string; held?: JobView['held'] },
+): string {
+  if (!held) return '';
+  const places = table(
+    [],
+    held.tables.map((one) => [one.name, placeOfHeld(one)]),
+  );
+  return section(
+    `Held rows of ${name}`,
+    [introduceHeld(held), places, howToQueryHeld(runId, name, held)].join('\n'),
+  );
 }
 
 function describeOutput({ name, output }: JobView): string {

@@ -24,9 +24,10 @@ const OUTCOMES_WHILE_CANCELLING: Partial<typeof OUTCOMES> = {
 
 export const EFFECTS: Record<JobVerb, string> = {
   rerun:
-    "A new run starts on the latest version. It keeps the jobs that succeeded in the partition's latest run, up to the one that went wrong.",
+    "A new run starts on the latest version. It keeps the jobs that succeeded in the partition's latest run, up to the one that went wrong. Any rows that a job still holds back are discarded.",
   recheck: 'The data is checked again as it is now, on the latest rules. The job does not run again.',
-  waive: 'The data goes through although it failed its checks. Your name and reason stay on record.',
+  waive:
+    'The data goes through although it failed its checks, and any rows that are held back are published. Your name and reason stay on record.',
   resolve: 'Nobody knows what became of the attempt. Look at the cluster or at the data before you choose.',
   dismiss:
     'The failure needs attention no longer. The data stays as it is, and whatever waits for it goes on waiting.',

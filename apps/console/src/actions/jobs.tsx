@@ -1,8 +1,8 @@
-import { getRun, getRunContext } from '@flintwheel/api';
+import { fateOfHeld, getRun, getRunContext } from '@flintwheel/api';
 import { useState } from 'react';
 import { PREVIEW, useApi } from '../data';
 import { runPath } from '../paths';
-import { count, sentence, someOf } from '../text';
+import { count, plain, sentence, someOf } from '../text';
 import { Loaded } from '../ui/feedback';
 import { Partition } from '../ui/marks';
 import { type ActionOf, VERBS } from './action';
@@ -45,6 +45,7 @@ export function JobDialog({ kind, runId: id, job: name }: ActionOf<'recheck' | '
                   'Look for',
                   kind === 'resolve' && <code>{attempt?.appId ?? attempt?.batchName ?? attempt?.id}</code>,
                 ],
+                ['Held rows', kind === 'waive' && job && plain(fateOfHeld(kind, [job]).join(' '))],
                 [kind === 'waive' ? 'Lets start' : 'May let start', someOf(next, 12)],
                 ['Waiting for it', waiters > 0 && count(waiters, 'other partition')],
               ]}

@@ -1,8 +1,8 @@
-import { cancelRun, getRun, getRunContext, planRerun, rerun } from '@flintwheel/api';
+import { cancelRun, fateOfHeld, getRun, getRunContext, planRerun, rerun } from '@flintwheel/api';
 import { useState } from 'react';
 import { PACE, PREVIEW, useApi } from '../data';
 import { runPath } from '../paths';
-import { count, describeParams, describeStale, type Params, sentence, someOf } from '../text';
+import { count, describeParams, describeStale, type Params, plain, sentence, someOf } from '../text';
 import { Check, Select } from '../ui/controls';
 import { Loaded, Notice, Prose } from '../ui/feedback';
 import { Partition } from '../ui/marks';
@@ -36,7 +36,7 @@ export function CancelDialog({ runId: id }: ActionOf<'cancel'>) {
       }}
     >
       <Loaded query={run} what="the run">
-        {({ pipeline, params, endedAt }) => (
+        {({ pipeline, params, endedAt, jobs }) => (
           <>
             <Touches
               lines={[
@@ -47,6 +47,7 @@ export function CancelDialog({ runId: id }: ActionOf<'cancel'>) {
                   named('unknown') && `${named('unknown')} is found and stopped, or you resolve it`,
                 ],
                 ['Cancels', named('waiting', 'queued', 'checking')],
+                ['Held rows', plain(fateOfHeld('cancel', jobs).join(' '))],
                 ['Not undone', named('succeeded') && `what ${named('succeeded')} wrote`],
                 ['Keeps waiting', waiters > 0 && `${count(waiters, 'partition')}, for this one`],
               ]}
@@ -92,7 +93,7 @@ export function DismissDialog({ runId: id }: ActionOf<'dismiss'>) {
 export function RerunDialog({ runId: id, job }: ActionOf<'rerun'>) {
   const [part, setPart] = useState(job);
   const [downstream, setDownstream] = useState(false);
-  const run = useApi(getRun, { params: { id } }, { pace: PACE.once });
+  const run = useApi(getRun, { params: { id } }, PREVIEW);
   const from = part === FAILED ? undefined : part;
   const onlyFailed = part === FAILED;
   const query = { from, onlyFailed: String(onlyFailed), downstream: String(downstream) };
@@ -152,6 +153,7 @@ export function RerunDialog({ runId: id, job }: ActionOf<'rerun'>) {
                   ['Runs', someOf(again, MAX_NAMED) || 'no job'],
                   ['Keeps', someOf(kept, MAX_NAMED)],
                   ['Replaces', isOpen && `this ${latest.state} run, which is cancelled`],
+                  ['Held rows', plain(fateOfHeld('rerun', run.data?.jobs ?? []).join(' '))],
                   [
                     downstream ? 'Then runs' : 'Makes stale',
                     describeStale({ count: readerCount - leftOut.length, pipelines }),

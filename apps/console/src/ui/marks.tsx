@@ -26,7 +26,7 @@ export const lookOf = (state: string): string => `is-${LOOK_OF.get(state) ?? 'no
 
 /** The API calls a job `checking` also while a failed check holds it. */
 export const stateOfJob = ({ state, blocked, waiver }: JobView): string =>
-  waiver !== null ? 'waived' : blocked && state === 'checking' ? 'gated' : state;
+  state === 'checking' ? (blocked ? 'gated' : state) : waiver === null ? state : 'waived';
 
 export const stateOfRun = ({
   state,

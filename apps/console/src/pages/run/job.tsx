@@ -9,6 +9,7 @@ import { Empty } from '../../ui/feedback';
 import { useAddress } from '../../ui/hooks';
 import { Card, type Column, Facts, Table } from '../../ui/layout';
 import { State, stateOfJob, Took } from '../../ui/marks';
+import { HeldRows } from './held';
 import { Launch } from './launch';
 import { Log } from './log';
 
@@ -188,6 +189,7 @@ export function JobPanel({ run, job, attempt, isStopping }: PanelProps) {
         <p className="card-foot">{sentence(`${isLatest ? 'it' : 'this attempt'} ${reason}`)}</p>
       )}
       {waiver && !(attempt && isLatest) && <p className="card-foot">Waived: {plain(waiver)}</p>}
+      {isLatest && job.held && <HeldRows runId={run.id} job={name} held={job.held} />}
       {isLatest && checks && checks.rules.length > 0 && (
         <Checks pipeline={run.pipeline} rules={checks.rules as RuleResult[]} />
       )}
