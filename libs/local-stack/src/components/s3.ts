@@ -4,7 +4,7 @@ import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fetchWeed } from '../add-ons/install';
 import { NO_CLOUD_METADATA, type S3Access } from '../add-ons/s3-access';
-import { requestS3 } from '../add-ons/s3-request';
+import { putBucket } from '../add-ons/put-bucket';
 import { keptSecret, writePrivateFile } from '../files';
 import { startDaemon, type Daemon } from '../process/daemon';
 import { freePort, LOOPBACK } from '../process/ports';
@@ -12,6 +12,7 @@ import type { ComponentOptions } from './options';
 
 const BUCKET = 'lake';
 const ALREADY_EXISTS = 409;
+const PARTS = ['master', 'volume', 'filer', 's3'];
 
 const FLAGS = {
   ip: LOOPBACK,
@@ -36,17 +37,16 @@ const FLAGS = {
 
 export type S3 = Daemon & { access: S3Access };
 
-/** Resolves once the bucket `lake` can be written. */
-export async function startS3(options: ComponentOptions): Promise<S3> {
+/** Resolves once the bucket `lake` exists. SeaweedFS may delay a write until it has run for 15 s. */
+export async function startS3(options: Omit<ComponentOptions, 'port'>): Promise<S3> {
   const weed = await fetchWeed(options);
   const home = join(options.dir, 's3');
   await mkdir(join(home, FLAGS.dir), { recursive: true, mode: 0o700 });
-  const port = options.port ?? (await freePort());
-  const ports: Record<string, number> = { 's3.port': port, 's3.port.grpc': await freePort() };
-  for (const part of ['master', 'volume', 'filer'])
+  const ports: Record<string, number> = {};
+  for (const part of PARTS)
     for (const flag of [`${part}.port`, `${part}.port.grpc`]) ports[flag] = await freePort();
   const access = {
-    endpoint: `http://${LOOPBACK}:${port}`,
+    endpoint: `http://${LOOPBACK}:${ports['s3.port']}`,
     accessKey: await keptSecret(join(home, 'access-key')),
     secretKey: await keptSecret(join(home, 'secret-key')),
   };
@@ -68,12 +68,20 @@ export async function startS3(options: ComponentOptions): Promise<S3> {
         // The user's own AWS keys would become a second login.
         env: { PATH: process.env.PATH, HOME: home, ...NO_CLOUD_METADATA },
         cwd: home,
-        graceMs: 5000,
+        // Its own stop takes 30 s, and what it has acknowledged survives a kill.
+        graceMs: 1000,
       };
     },
-    isReady: () => bucketTakesWrites(access),
+    isReady: () => makeBucket(access),
   });
-  return Object.assign(daemon, { access });
+  const stopServer = daemon.stop.bind(daemon);
+  const stop = async (): Promise<void> => {
+    await stopServer();
+    // No flag moves these sockets, and a server that is killed leaves them behind.
+    for (const part of PARTS)
+      await rm(`/tmp/seaweedfs-${part}-grpc-${ports[`${part}.port.grpc`]}.sock`).catch(() => undefined);
+  };
+  return Object.assign(daemon, { access, stop });
 }
 
 /** SeaweedFS reads these from its working folder, before any that the machine has. */
@@ -91,10 +99,7 @@ function configFiles({ accessKey, secretKey }: S3Access): Record<string, string>
   };
 }
 
-/** The gateway answers before the volume server has joined, so only a write shows that it works. */
-async function bucketTakesWrites(access: S3Access): Promise<boolean> {
-  const bucket = await requestS3(access, 'PUT', `/${BUCKET}`);
-  if (!bucket.ok && bucket.status !== ALREADY_EXISTS) return false;
-  const probe = `/${BUCKET}/.flintwheel-probe`;
-  return (await requestS3(access, 'PUT', probe, 'ready')).ok && (await requestS3(access, 'DELETE', probe)).ok;
+async function makeBucket(access: S3Access): Promise<boolean> {
+  const status = await putBucket(access, BUCKET);
+  return status === 200 || status === ALREADY_EXISTS;
 }
