@@ -1,5 +1,11 @@
 import { join } from 'node:path';
-import { type DevStack, StackRefusal, startDevStack } from '@flintwheel/local-stack';
+import {
+  ADD_ON_NAMES,
+  type DevStack,
+  parseAddOns,
+  StackRefusal,
+  startDevStack,
+} from '@flintwheel/local-stack';
 import type { Command } from 'commander';
 import type { Cli } from '../cli';
 import { LAST_FIRST_PORT, watchForStop } from '../dev/lifetime';
@@ -7,22 +13,40 @@ import { BadInput } from '../failure';
 import { wholeNumber } from '../options';
 import { plain, style, table } from '../text';
 
+interface DevOptions {
+  port: number;
+  infraOnly?: boolean;
+  with?: string[];
+}
+
 export function registerDev(program: Command, cli: Cli): void {
   program
     .command('dev')
     .description('run Postgres, Kafka, Livy, Spark, the metastore and the four services on this machine')
     .option('--port <port>', "the first of the services' four ports", wholeNumber(1, LAST_FIRST_PORT), 4100)
     .option('--infra-only', "start everything except Flintwheel's four services")
-    .action(async ({ port, infraOnly }: { port: number; infraOnly?: boolean }) => {
+    .option(
+      '--with <add-ons>',
+      `add any of ${ADD_ON_NAMES.join(', ')} to Spark; separate them with commas, or repeat it`,
+      (list: string, earlier: string[] = []) => [...earlier, list],
+    )
+    .action(async ({ port, infraOnly, with: lists = [] }: DevOptions) => {
       if (cli.dataDir === '') throw new BadInput('--data-dir is empty. Name a folder.');
       const onProgress = (message: string) => cli.note(plain(message));
       const { signal, requested } = watchForStop();
       void requested.then(() => onProgress('Stopping'));
-      const stack = await startDevStack({ dataDir: cli.dataDir, port, infraOnly, onProgress, signal }).catch(
-        (error: unknown) => {
-          if (!signal.aborted) throw error instanceof StackRefusal ? new BadInput(error.message) : error;
-        },
-      );
+      const start = async () =>
+        startDevStack({
+          dataDir: cli.dataDir,
+          port,
+          infraOnly,
+          addOns: parseAddOns(lists),
+          onProgress,
+          signal,
+        });
+      const stack = await start().catch((error: unknown) => {
+        if (!signal.aborted) throw error instanceof StackRefusal ? new BadInput(error.message) : error;
+      });
       if (!stack) return;
       announce(cli, stack, infraOnly);
       // With every server given and no service started, nothing else keeps Node running.
@@ -50,6 +74,7 @@ function announce(cli: Cli, { dir, envFile, settings, daemons }: DevStack, infra
         [
           infraOnly ? ['Services', 'npx nx serve NAME, or npx flintwheel serve all'] : ['API', url],
           ['Console, signed in', `${url}/#token=${encodeURIComponent(settings.FLINTWHEEL_TOKEN ?? '')}`],
+          ...(settings.AWS_ENDPOINT_URL ? [['S3, with s3a://lake', settings.AWS_ENDPOINT_URL]] : []),
           ['Settings and token', envFile],
           ['Logs', logs],
         ],

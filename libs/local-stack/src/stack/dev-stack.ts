@@ -3,6 +3,8 @@ import { mkdir, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { migrate } from '@flintwheel/database';
 import { describeError, type Environment, SERVICE_NAMES } from '@flintwheel/service';
+import type { AddOnName } from '../add-ons/add-ons';
+import { awsVariables } from '../add-ons/s3-access';
 import { keptSecret, writeEnvFile } from '../files';
 import type { InstallOptions } from '../install/cache';
 import { installComponents } from '../install/install';
@@ -22,6 +24,7 @@ export interface DevStackOptions extends InstallOptions {
   port: number;
   /** Does all but start the services. */
   infraOnly?: boolean;
+  addOns?: readonly AddOnName[];
   /** By default this process's. A server whose variable is set is used, not started. */
   environment?: Environment;
 }
@@ -61,10 +64,10 @@ async function undoAll(undos: Undo[]): Promise<void> {
 }
 
 async function start(options: DevStackOptions, undos: Undo[]): Promise<Omit<DevStack, 'stop'>> {
-  const { port, infraOnly, environment = process.env, onProgress, signal } = options;
+  const { port, infraOnly, addOns, environment = process.env, onProgress, signal } = options;
   const dir = resolve(options.dataDir);
   const envFile = join(dir, 'env');
-  const plan = planStack(environment, dir, port);
+  const plan = planStack(environment, dir, port, addOns);
   for (const warning of plan.warnings) onProgress?.(warning);
   if (process.platform !== 'linux')
     onProgress?.(
@@ -78,16 +81,15 @@ async function start(options: DevStackOptions, undos: Undo[]): Promise<Omit<DevS
   await rm(envFile, { force: true });
   if (!infraOnly) await checkServicesCanStart(dir, port, signal);
   if (plan.settings.DATABASE_URL) await migrateGiven(plan.settings.DATABASE_URL);
-  await installComponents(
-    [...plan.servers, ...(plan.settings.FLINTWHEEL_PUBLIC_URL ? ['job-kit' as const] : [])],
-    options,
-  );
+  // heartbeat-keeper reads the kit's jar, even where no batch job can fetch it.
+  await installComponents([...plan.servers, 'job-kit'], options);
 
   if (plan.servers.length > 0) onProgress?.(`Starting ${plan.servers.join(', ')}`);
   const metastoreUri = plan.settings.HIVE_METASTORE_URI;
   const servers = await startServers(plan.servers, {
     dir,
     metastoreUri,
+    addOns,
     access: 'password',
     onProgress,
     signal,
@@ -122,8 +124,10 @@ async function start(options: DevStackOptions, undos: Undo[]): Promise<Omit<DevS
     return rm(envFile, { force: true });
   });
   signal?.throwIfAborted();
-  await writeEnvFile(envFile, settings);
-  return { dir, envFile, settings, daemons, failed };
+  // These are for the user's other tools. The services keep whatever AWS variables the user has.
+  const written = { ...settings, ...(servers.s3 && awsVariables(servers.s3)) };
+  await writeEnvFile(envFile, written);
+  return { dir, envFile, settings: written, daemons, failed };
 }
 
 async function migrateGiven(url: string): Promise<void> {

@@ -64,3 +64,27 @@ test('a FLINTWHEEL_URL that would send commands elsewhere is pointed out', () =>
   expect(settings.FLINTWHEEL_URL).toBe('http://127.0.0.1:5000');
   expect(warnings).toEqual([expect.stringContaining('FLINTWHEEL_URL')]);
 });
+
+describe('add-ons', () => {
+  const planWith = (addOns, environment) => planStack(environment, '/data', 5000, addOns);
+
+  test.each(['http://localhost:8998', 'off'])('are refused with LIVY_URL=%s', (LIVY_URL) => {
+    expect(() => planWith(['delta'], { LIVY_URL })).toThrow(StackRefusal);
+    expect(() => planWith(['delta'], { LIVY_URL })).toThrow(/LIVY_URL is set\. Unset it/);
+  });
+
+  test('only iceberg needs a metastore', () => {
+    const environment = { HIVE_METASTORE_URI: 'off' };
+    expect(() => planWith(['iceberg'], environment)).toThrow(/iceberg.*HIVE_METASTORE_URI is off\. Unset it/);
+    expect(planWith(['delta', 's3'], environment)).toMatchObject({
+      servers: ['postgres', 'kafka', 'livy'],
+      warnings: [],
+    });
+  });
+
+  test("the user's own metastore serves iceberg, but is not told of s3", () => {
+    const environment = { HIVE_METASTORE_URI: 'thrift://localhost:9083' };
+    expect(planWith(['iceberg'], environment).warnings).toEqual([]);
+    expect(planWith(['s3'], environment).warnings).toEqual([expect.stringContaining('S3 server')]);
+  });
+});

@@ -7,6 +7,7 @@ import {
   SERVICE_NAMES,
   type ServiceName,
 } from '@flintwheel/service';
+import { addOn, type AddOnName } from '../add-ons/add-ons';
 import { LOOPBACK } from '../process/ports';
 import { StackRefusal } from '../refusal';
 import { SERVER_SETTINGS, type ServerName } from './servers';
@@ -25,11 +26,17 @@ export interface Plan {
 export const portOf = (service: ServiceName, firstPort: number): number =>
   firstPort + SERVICE_NAMES.indexOf(service);
 
-export function planStack(environment: Environment, dir: string, firstPort: number): Plan {
+export function planStack(
+  environment: Environment,
+  dir: string,
+  firstPort: number,
+  addOns: readonly AddOnName[] = [],
+): Plan {
   const given = givenSettings(environment);
   const switchedOff = REQUIRED.find((name) => given[name] === OFF);
   if (switchedOff)
     throw new StackRefusal(`${switchedOff} cannot be off. Unset it, and the local stack provides its own.`);
+  checkAddOns(addOns, given);
 
   const urlOf = (service: ServiceName) => `http://${LOOPBACK}:${portOf(service, firstPort)}`;
   const url = urlOf('job-scheduler');
@@ -56,12 +63,32 @@ export function planStack(environment: Environment, dir: string, firstPort: numb
   }
   if (environment.FLINTWHEEL_URL && environment.FLINTWHEEL_URL !== url)
     warnings.push(`FLINTWHEEL_URL is set, and not to this stack's ${url}. Unset it for other commands.`);
+  if (addOns.includes('s3') && given.HIVE_METASTORE_URI && given.HIVE_METASTORE_URI !== OFF) {
+    warnings.push(
+      "The metastore at HIVE_METASTORE_URI does not know this stack's S3 server, so it cannot keep tables " +
+        'there. Unset it, and the local stack starts one that can.',
+    );
+  }
 
   return {
     servers: (Object.keys(SERVER_SETTINGS) as ServerName[]).filter((name) => !given[SERVER_SETTINGS[name]]),
     settings: Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== OFF)),
     warnings,
   };
+}
+
+function checkAddOns(addOns: readonly AddOnName[], given: Record<string, string>): void {
+  if (addOns.length > 0 && given.LIVY_URL) {
+    throw new StackRefusal(
+      "--with adds to the stack's own Livy, which is not started while LIVY_URL is set. Unset it, or leave out --with.",
+    );
+  }
+  const needy = addOns.find((name) => addOn(name).needsMetastore);
+  if (needy && given.HIVE_METASTORE_URI === OFF) {
+    throw new StackRefusal(
+      `--with ${needy} keeps its catalog in the metastore, but HIVE_METASTORE_URI is off. Unset it, and the local stack starts one.`,
+    );
+  }
 }
 
 /** Secrets are not among them: those are never stored. */
