@@ -12,7 +12,11 @@ const PARTS = {
   'job-scheduler': service('job-scheduler', 'dist/job-kit', 'dist/console'),
   'data-quality': service('data-quality'),
   'state-reconciler': service('state-reconciler'),
-  'heartbeat-keeper': service('heartbeat-keeper', 'libs/runners/livy-sql/runtime'),
+  'heartbeat-keeper': service(
+    'heartbeat-keeper',
+    'libs/runners/livy-sql/runtime',
+    'dist/job-kit/flintwheel-job.jar',
+  ),
   migrate: { app: 'cli', args: ['migrate'], files: ['prisma/migrations'] },
   spark: { app: 'cli', args: ['serve', 'livy'], files: ['libs/local-stack/assets'] },
 };

@@ -28,13 +28,14 @@ export const claimAttempt = endpoint({
 export const findEndedAttempts = endpoint({
   method: 'get',
   path: '/v1/attempts/:id/ended-peers',
-  summary: 'Learn which other attempts have ended, so that the files that they staged may be removed',
+  summary:
+    'Learn which other attempts or contexts have ended, so that the files that they staged may be removed',
   attempt: 'id',
   params: byAttempt,
   query: z.object({
     among: z
       .string()
-      .describe('Up to 100 attempt ids, with commas between them')
+      .describe('Up to 100 ids from the names of staged files, with commas between them')
       .transform((ids) => ids.split(','))
       .pipe(z.array(z.uuid()).max(100)),
   }),

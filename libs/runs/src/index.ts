@@ -24,3 +24,4 @@ export { safeLog } from './safe-log';
 export { dataState, standingRunId, standsFor } from './standing';
 export { findJobVerdicts, findRecentVerdicts } from './verdicts';
 export { countWaiters } from './waiters';
+export { endedWriters } from './writers';

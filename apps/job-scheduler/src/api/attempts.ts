@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { claimAttempt, findEndedAttempts, recordHeldTable, reportAttempt } from '@flintwheel/api';
 import { type AttemptReported, envelope, reportEventId, signReport } from '@flintwheel/events';
 import { handoverFor, kafkaLoginForJobs } from '@flintwheel/livy-batch';
-import { isTicket, recordHeldTables } from '@flintwheel/runs';
+import { endedWriters, isTicket, recordHeldTables } from '@flintwheel/runs';
 import { Refusal, route } from '@flintwheel/service';
 import { cleanReport } from '../reports';
 import type { Scheduler } from '../scheduler';
@@ -22,10 +22,9 @@ export function serveAttempts(scheduler: Scheduler): void {
     return { ...body, kafka, ...handover };
   });
 
-  route(service.api, findEndedAttempts, async ({ query }) => {
-    const where = { id: { in: query.among }, endedAt: { not: null } };
-    return { ended: (await db.attempt.findMany({ where, select: { id: true } })).map(({ id }) => id) };
-  });
+  route(service.api, findEndedAttempts, async ({ query }) => ({
+    ended: await endedWriters(db, query.among),
+  }));
 
   route(service.api, recordHeldTable, async ({ params: { id }, body }) => {
     if (await recordHeldTables(db, id, [body])) return body;

@@ -14,6 +14,8 @@ import scala.Option;
 public final class Attempt {
   private static final Duration CLAIM_PATIENCE = Duration.ofMinutes(5);
   private static final Duration REPORT_PATIENCE = Duration.ofSeconds(45);
+  /** A job never fails merely because Flintwheel is away. */
+  private static final Duration HOLD_PATIENCE = Duration.ofDays(365);
   /** As long as Spark's own shutdown hook would be given. */
   private static final Duration STOP_PATIENCE = Duration.ofSeconds(30);
 
@@ -59,7 +61,7 @@ public final class Attempt {
 
   /** Starts what runs beside the job. The caller deletes the scratch directory after the report. */
   public void prepare(String scratch) throws IOException, ReflectiveOperationException, URISyntaxException {
-    SafeWrites.install();
+    SafeWrites.install("true".equals(settings.optional("hold")) ? this::announceHeld : null);
     settings.redactSecretsInSpark();
     appIdWatcher.start();
     if (settings.optional("kafkaBrokers") != null) {
@@ -111,6 +113,18 @@ public final class Attempt {
       if (status >= 300) log("the report was refused with HTTP " + status + ".");
     } catch (IOException | InterruptedException failure) {
       log("the report was not delivered (" + failure + "). Livy's state will decide the outcome.");
+    }
+  }
+
+  /** Flintwheel must know of a table before it is written, or nobody would publish or discard its rows. */
+  private void announceHeld(String name, String format) {
+    Json table = new Json().with("name", name).with("format", format);
+    try {
+      int status = post("held-tables", settings.required("token"), table, HOLD_PATIENCE).status;
+      if (status == 200) return;
+      throw new IOException(status == 409 ? "the attempt has ended" : "HTTP " + status);
+    } catch (IOException | InterruptedException failure) {
+      throw new IllegalStateException(name + " was not written, as Flintwheel did not agree to hold it.", failure);
     }
   }
 

@@ -17,4 +17,6 @@ def install_flintwheel(sc: Any, encoded: str) -> Any:
     for name, source in request["sources"].items():
         (package / name).write_text(source, encoding="utf-8")
     importlib.invalidate_caches()
+    jar = package / importlib.import_module("flintwheel_runtime.jvm").KIT_JAR
+    jar.write_bytes(base64.b64decode(request["kit"]))
     return importlib.import_module("flintwheel_runtime.host").Host(sc, package, request.get("jarStore"))

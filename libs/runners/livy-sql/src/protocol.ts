@@ -32,6 +32,8 @@ export interface Opening {
   conf: Record<string, string>;
   /** With it, all that the session is sent is sealed. */
   secrecy?: Secrecy;
+  /** The attempt for which its writes are held back. */
+  holdsFor?: string;
 }
 
 /** JSON that only one context can read. The parts are base64. */
@@ -42,10 +44,11 @@ export interface Sealed {
   data: string;
 }
 
-export type Need = { number: number } & ({ tables: string[] } | { jars: string[] });
+export type Need = { number: number } & ({ tables: string[] } | { jars: string[] } | { held: HeldTable });
 
 export type StepStatus =
-  | { state: 'running' }
+  /** `writers` have left files at a table, and the runtime asks whether they have ended. */
+  | { state: 'running'; writers?: string[] }
   | { state: 'waiting'; need: Need }
   | { state: 'succeeded'; result: unknown }
   | { state: 'failed'; error: string }
@@ -85,6 +88,8 @@ export interface Operations {
       sealed?: Sealed;
       /** The number of a need that has been met. */
       permit?: number;
+      /** Those of its `writers` that have. */
+      ended?: string[];
     };
     gives: StepStatus;
   };

@@ -92,7 +92,8 @@ class SqlRunner implements Runner<SqlJob> {
       const script = marks.fill(statements, conf, context.service.secrets.get);
       spark.clusters.livy(cluster);
       await this.takeSeat(work, spec.job);
-      const result = await spark.runScript({ ...script, seatId: id, firstStep: 0, signal });
+      const holdsFor = spec.job.publish && id;
+      const result = await spark.runScript({ ...script, holdsFor, seatId: id, firstStep: 0, signal });
       return await this.ended(id, { state: 'success', output: result && outputOf(result) });
     } catch (error) {
       if (isBadText(error)) return { state: 'rejected', error: this.masked(error) };

@@ -1,6 +1,6 @@
 // The Python that goes to Livy. Data travels as base64, so nothing in it is ever read as code.
 import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { projectRoot } from '@flintwheel/service';
 
@@ -15,6 +15,12 @@ export interface RuntimeInstaller {
   version: string;
 }
 
+function readKit(): string {
+  const jar = join(projectRoot(), 'dist', 'job-kit', 'flintwheel-job.jar');
+  if (!existsSync(jar)) throw new Error(`Contexts need the job kit's ${jar}. Run \`npm run build\`.`);
+  return readFileSync(jar, 'base64');
+}
+
 export function readInstaller(jarStore: string | undefined): RuntimeInstaller {
   const folder = join(projectRoot(), 'libs', 'runners', 'livy-sql', 'runtime');
   const read = (...path: string[]) => readFileSync(join(folder, ...path), 'utf8');
@@ -23,7 +29,7 @@ export function readInstaller(jarStore: string | undefined): RuntimeInstaller {
   const code = [
     read('install.py'),
     'if "_flintwheel" not in globals():',
-    `    _flintwheel = install_flintwheel(sc, ${asPythonText(JSON.stringify({ sources, jarStore }))})`,
+    `    _flintwheel = install_flintwheel(sc, ${asPythonText(JSON.stringify({ sources, kit: readKit(), jarStore }))})`,
     replying('json.dumps({"bootId": _flintwheel.boot_id, "appId": sc.applicationId})'),
   ].join('\n');
   return { code, version: createHash('sha256').update(code).digest('hex').slice(0, 16) };

@@ -23,6 +23,8 @@ export interface Script {
   conf: Record<string, string>;
   /** The secrets in the statements and in `conf`. */
   secrecy?: Secrecy;
+  /** The attempt for which its writes are held back. */
+  holdsFor?: string;
   /** Of the last statement. Without it, only a result of exactly one row is given. */
   maxRows?: number;
   /** Stops the waiting, and not the work. */
@@ -71,8 +73,8 @@ export class SparkSessions {
    * is and runs nothing twice. Undefined means that the seat has gone on to a later script.
    */
   async runScript(script: Script): Promise<QueryResult | undefined> {
-    const { seatId, statements, firstStep, conf, secrecy, maxRows, signal } = script;
-    const opening = { script: true, conf, secrecy };
+    const { seatId, statements, firstStep, conf, secrecy, holdsFor, maxRows, signal } = script;
+    const opening = { script: true, conf, secrecy, holdsFor };
     let result: unknown;
     for (const [index, { sql, line, needsEscapes }] of statements.entries()) {
       // A query whose rows nobody reads may still be a guard, such as assert_true on every row.

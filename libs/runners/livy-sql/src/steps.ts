@@ -1,7 +1,8 @@
 // Runs a session's steps, each at most once. A step is known by its seat and its number, and the
 // runtime remembers both, so any process may ask for the same step, at the same time or after a crash.
 import type { Database } from '@flintwheel/database';
-import { pause } from '@flintwheel/service';
+import { endedWriters, recordHeldTables } from '@flintwheel/runs';
+import { pause, Refusal } from '@flintwheel/service';
 import type { Clusters } from './clusters';
 import { SparkError, StartFailure, WorkStopped } from './errors';
 import { claimJarCopies, endTurn, takeTurn } from './permits';
@@ -190,7 +191,9 @@ export class Steps {
       const permit = need && (await this.meet(need, seat, work)) ? need.number : undefined;
       if (permit === undefined) await poll();
       else poll = poller(signal);
-      status = await channel.send('run', { ...which, permit });
+      const writers = status.state === 'running' && status.writers;
+      const ended = writers ? await endedWriters(this.db, writers) : undefined;
+      status = await channel.send('run', { ...which, permit, ended });
     }
     if (status.state === 'absent') throw contextLost(seat.contextId, 'it has forgotten a statement.');
     // After any other ending the work may still be stopping. A keeper ends every turn that is left.
@@ -198,7 +201,13 @@ export class Steps {
     return status;
   }
 
-  private meet(need: Need, { context }: BoundSeat, work: string): Promise<boolean> {
+  /** An attempt that has ended holds nothing more, and its step waits until its session is closed. */
+  private meet(need: Need, { id, context }: BoundSeat, work: string): Promise<boolean> {
+    if ('held' in need) {
+      return recordHeldTables(this.db, id, [need.held]).catch((error: unknown) => {
+        throw error instanceof Refusal ? new SparkError('sql', error.message) : error;
+      });
+    }
     return 'tables' in need
       ? takeTurn(this.db, context.id, work, need.tables)
       : claimJarCopies(this.db, context, need.jars);

@@ -20,7 +20,7 @@ export async function ensureBuilt(apps: string[], { jobKit = false } = {}): Prom
       Math.max(libsChangedAtMs, newestSourceMs(join(root, 'apps', app, 'src'))),
   );
   // The job kit's build knows by itself whether it is up to date.
-  const targets = jobKit ? [...stale, 'job-kit'] : stale;
+  const targets = jobKit || apps.includes('heartbeat-keeper') ? [...stale, 'job-kit'] : stale;
   if (targets.length > 0)
     await promisify(execFile)(process.execPath, [join(root, 'tools', 'build.mjs'), ...targets]);
 }

@@ -20,6 +20,8 @@ final class Claim {
   private static final long TELL_AFTER_SECONDS = 30;
   private static final Set<Claim> OPEN = ConcurrentHashMap.newKeySet();
   private static final Set<Claim> ABANDONED = ConcurrentHashMap.newKeySet();
+  /** Those that could not be closed, which this driver's later writes need not wait for. */
+  private static final Set<Path> LEFT = ConcurrentHashMap.newKeySet();
 
   static {
     Background.every(HEARTBEAT_SECONDS, TimeUnit.SECONDS, () -> OPEN.forEach(Claim::beat));
@@ -74,13 +76,16 @@ final class Claim {
     return OPEN.contains(this) && suffixes.contains(TURN) && writers.areSameAs(others);
   }
 
-  /** Takes back an unfinished swap, and removes the entries. What fails here is left to the next writer. */
+  /** Ends an unfinished swap, and removes the entries. What fails here is left to the next writer. */
   synchronized void close() {
     forget();
+    if (LEFT.contains(staging)) return;
     try {
-      if (suffixes.contains(TURN)) new Swap(fileSystem, staging).undo();
+      if (suffixes.contains(TURN)) Unfinished.endIn(fileSystem, staging);
       Writer.remove(fileSystem, staging, suffixes);
-    } catch (IOException failure) {
+      suffixes.remove(TURN);
+    } catch (Exception failure) {
+      LEFT.add(staging);
       Background.log(staging + " is left for the next write to clear away (" + failure + ").");
     }
   }
@@ -95,16 +100,25 @@ final class Claim {
     close();
   }
 
+  /** For a driver that lives on, once the write's tasks have ended. */
+  void closeAgain() {
+    ABANDONED.remove(this);
+    close();
+  }
+
+  static boolean isLeft(Path staging) {
+    return LEFT.contains(staging);
+  }
+
   private void undo(Writer dead) throws IOException {
-    Swap swap = new Swap(fileSystem, dead.staging);
-    if (swap.isUnfinished()) {
+    if (Unfinished.isIn(fileSystem, dead.staging)) {
       // A journal is a list of renames, which this user must not make at another user's word.
       String user = fileSystem.getFileStatus(dead.staging).getOwner();
       if (!user.equals(fileSystem.getFileStatus(staging.suffix(TURN)).getOwner())) {
         throw new IOException("A write of the user " + user + " to " + writers + " broke off halfway, so nothing "
             + "was written. Run a job that writes there as " + user + ", which undoes " + dead.staging + ".");
       }
-      swap.undo();
+      Unfinished.endIn(fileSystem, dead.staging);
     }
     writers.remove(dead);
   }

@@ -2,6 +2,7 @@ package flintwheel.kit.write;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -12,51 +13,50 @@ import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SaveMode;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
 
-/** One write of files, from its staging folder to its place. */
-final class StagedWrite {
+/** One write of files, from its staging folder to its place. Public only so that py4j can call it. */
+public final class StagedWrite {
   private static final int NO_DEPTH = -1;
 
   private final FileSystem fileSystem;
   private final Path target;
-  private final String jobId;
+  private final InsertIntoHadoopFsRelationCommand insert;
   private final boolean isDynamic;
   private final SaveMode mode;
   /** How many partition columns a static overwrite names. It replaces the folder at that depth. */
   private final int replacedDepth;
-  /** Null unless a catalog lists them. */
-  private final Partitions partitions;
+  /** Null unless the metastore tells readers where its files are. */
+  private final CatalogTable table;
   private final boolean wasAbsent;
+  private final boolean hasMetOthers;
   private final Claim claim;
   private final List<Path> replaced;
-  /** Each place, and the staged folder that goes there. */
-  private final Map<Path, Path> incoming = new LinkedHashMap<>();
-  private final List<Path> filled = new ArrayList<>();
-  /** For each folder that gets files, its partition in the catalog, as `a=1/b=2`. */
-  private final Map<Path, String> partitionAt = new LinkedHashMap<>();
+  /** For each staged folder of a partition that has a location of its own, that location. */
+  private final Map<Path, Path> elsewhere = new LinkedHashMap<>();
 
-  StagedWrite(FileSystem fileSystem, Path target, String jobId, boolean isDynamic, List<Path> toDelete)
-      throws IOException, InterruptedException {
+  /** `insert` is null where Spark does not tell which command this is. */
+  StagedWrite(FileSystem fileSystem, Path target, InsertIntoHadoopFsRelationCommand insert, boolean isDynamic,
+      List<Path> toDelete) throws IOException, InterruptedException {
     this.fileSystem = fileSystem;
-    this.target = target;
-    this.jobId = jobId;
+    this.insert = insert;
     this.isDynamic = isDynamic;
     this.replaced = new ArrayList<>(toDelete);
     // Spark judges the mode by what is there now, and another writer may get there first.
-    InsertIntoHadoopFsRelationCommand insert = Statement.currentInsert();
     mode = insert == null ? SaveMode.Append : insert.mode();
     replacedDepth = mode == SaveMode.Overwrite && !isDynamic ? insert.staticPartitions().size() : NO_DEPTH;
-    partitions = insert == null ? null : Partitions.trackedFor(insert);
-    if (insert == null || insert.catalogTable().isEmpty()) TableCreation.refuseIfOvertaken(target);
+    CatalogTable listed = insert == null || insert.catalogTable().isEmpty() ? null : insert.catalogTable().get();
+    table = listed != null && HiveTable.directsItsReaders(listed) ? listed : null;
+    this.target = table == null ? target : Folders.rootOf(target);
 
-    Writers writers = Writers.of(fileSystem, target);
-    writers.clearAwayTheDead();
-    wasAbsent = !fileSystem.exists(target);
+    Writers writers = Writers.of(fileSystem, this.target);
+    hasMetOthers = writers.clearAwayTheDead();
+    wasAbsent = !fileSystem.exists(this.target);
     claim = writers.stage();
   }
 
-  Path output() {
+  public Path output() {
     return new Path(claim.staging, "new");
   }
 
@@ -69,37 +69,50 @@ final class StagedWrite {
       if (folder == null) {
         folder = new Path(claim.staging, "new-" + folders.size());
         folders.put(place, folder);
+        elsewhere.put(folder, place);
         fileSystem.mkdirs(folder);
       }
       Swap.move(fileSystem, file.getKey(), new Path(folder, file.getValue().getName()));
     }
-    incoming.putAll(folders);
-    filled.addAll(folders.keySet());
-    if (isDynamic) replaced.addAll(folders.keySet());
   }
 
-  void publish(Configuration conf) throws IOException, InterruptedException, ReflectiveOperationException {
+  /** It keeps the turn until it is ended or abandoned. */
+  public void publish(Configuration conf) throws IOException, InterruptedException, ReflectiveOperationException {
+    if (!fileSystem.exists(Swap.oldFolderOf(claim.staging))) throw new Swap(fileSystem, claim.staging).removed();
     boolean hasSummary = fileSystem.exists(new Path(output(), "_common_metadata"));
     survey(output(), target, 0);
-    incoming.put(target, output());
     claim.takeTurn();
     // A driver that is told to stop lets the swap finish.
     synchronized (claim) {
       boolean mustBeFirst = mode == SaveMode.ErrorIfExists || mode == SaveMode.Ignore;
       if (!mustBeFirst || Swap.isVacant(fileSystem, target)) {
-        swapIn();
+        if (table == null) swapIn();
+        else switchTable();
         if (hasSummary) summarize(conf);
       } else if (mode == SaveMode.ErrorIfExists) {
         throw new FileAlreadyExistsException(target + " has been made by another writer meanwhile, so nothing "
             + "was written. To add to it or replace it, set the mode to append or overwrite.");
       }
-      // Spark is still to add and drop partitions.
-      if (partitions != null) Statement.current().holdToTheEnd(claim);
-      else claim.close();
     }
   }
 
-  void abandon() {
+  /** Spark is still to drop the partitions that it believes to be empty, so no other write may come between. */
+  void endWith(Statement statement) {
+    if (table != null && table.partitionSchema().length() > 0) statement.holdToTheEnd(claim);
+    else claim.close();
+  }
+
+  /** For a context, once the write's tasks have ended. It learns only after a while which writers are dead. */
+  public void end() {
+    claim.closeAgain();
+    try {
+      if (hasMetOthers) Writers.of(fileSystem, target).clearAwayTheDead();
+    } catch (IOException | InterruptedException failure) {
+      Background.log("what other writers left at " + target + " stays for the next write (" + failure + ").");
+    }
+  }
+
+  public void abandon() {
     claim.abandon();
     if (!wasAbsent || !claim.staging.getParent().equals(target)) return;
     try {
@@ -109,16 +122,38 @@ final class StagedWrite {
     }
   }
 
-  private void swapIn() throws IOException, ReflectiveOperationException {
-    // Another writer's overwrite may have dropped a partition that Spark still believes to be there.
-    List<String> vacant = new ArrayList<>();
-    for (Map.Entry<Path, String> folder : partitionAt.entrySet()) {
-      if (Swap.isVacant(fileSystem, folder.getKey())) vacant.add(folder.getValue());
-    }
+  private void swapIn() throws IOException {
+    Map<Path, Path> placeOf = new LinkedHashMap<>(elsewhere);
+    placeOf.put(output(), target);
+    if (isDynamic) replaced.addAll(elsewhere.values());
     Swap swap = new Swap(fileSystem, claim.staging);
-    swap.perform(jobId, replaced, incoming, filled);
-    if (!vacant.isEmpty()) partitions.add(vacant);
-    swap.commit();
+    swap.perform(replaced, placeOf);
+    if (!swap.commit()) throw swap.removed();
+  }
+
+  private void switchTable() throws IOException, InterruptedException {
+    HiveTable now = HiveTable.find(fileSystem, table.database(), table.identifier().table());
+    if (now == null || !now.root.equals(target)) throw movedAway(target);
+    Map<String, Path> written = Folders.partitionsIn(fileSystem, output(), Change.depthOf(insert));
+    Map<Path, String> partitionAt = new HashMap<>();
+    if (!elsewhere.isEmpty()) {
+      now.locations(Collections.singleton(Change.namedPrefixOf(insert))).forEach((name, place) -> partitionAt.put(place, name));
+    }
+    for (Map.Entry<Path, Path> folder : elsewhere.entrySet()) {
+      // Another write may have moved the partition on since Spark looked.
+      String partition = partitionAt.getOrDefault(folder.getValue(), Folders.partitionInHidden(folder.getValue()));
+      if (partition == null) throw movedAway(folder.getValue());
+      written.put(partition, folder.getKey());
+    }
+    new Switch(now, claim.staging, Change.of(insert, written)).perform(null);
+    if (now.isPartitioned() && fileSystem.exists(new Path(output(), "_SUCCESS"))) {
+      fileSystem.create(new Path(target, "_SUCCESS")).close();
+    }
+  }
+
+  private IOException movedAway(Path place) {
+    return new IOException(place + " is no longer a location of " + table.qualifiedName()
+        + ", so nothing was written. Run the job again.");
   }
 
   private void survey(Path staged, Path place, int depth) throws IOException {
@@ -131,10 +166,6 @@ final class StagedWrite {
       // A dynamic overwrite of Spark's own leaves no _SUCCESS either.
       else if (isDynamic && depth == 0) fileSystem.delete(path, false);
       else hasFiles = true;
-    }
-    if (hasFiles) filled.add(place);
-    if (hasFiles && depth > 0 && partitions != null) {
-      partitionAt.put(place, target.toUri().relativize(place.toUri()).getPath());
     }
     if (isDynamic ? hasFiles : depth == replacedDepth) replaced.add(place);
   }

@@ -16,6 +16,7 @@ import org.apache.hadoop.mapreduce.lib.output.FileOutputCommitter;
 import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
 import org.apache.hadoop.mapreduce.task.TaskAttemptContextImpl;
 import org.apache.spark.internal.io.FileCommitProtocol.TaskCommitMessage;
+import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
 import org.apache.spark.sql.execution.datasources.SQLHadoopMapReduceCommitProtocol;
 import scala.Tuple2;
 import scala.collection.Iterator;
@@ -62,7 +63,9 @@ public final class StagingProtocol extends SQLHadoopMapReduceCommitProtocol {
       if (HiveWrite.isHivesStaging(target)) {
         if (Statement.current() != null) hiveWrite = new HiveWrite(fileSystem, fileSystem.makeQualified(target));
       } else if (hasDefaultCommitter(conf)) {
-        write = new StagedWrite(fileSystem, fileSystem.makeQualified(target), jobId, isDynamic, toDelete);
+        InsertIntoHadoopFsRelationCommand insert = Statement.currentInsert();
+        if (insert == null || insert.catalogTable().isEmpty()) TableCreation.refuseIfOvertaken(fileSystem.makeQualified(target));
+        write = new StagedWrite(fileSystem, fileSystem.makeQualified(target), insert, isDynamic, toDelete);
         conf.set(FileOutputFormat.OUTDIR, write.output().toString());
         sparks = new SQLHadoopMapReduceCommitProtocol(jobId, write.output().toString(), false);
       } else {
@@ -93,6 +96,7 @@ public final class StagingProtocol extends SQLHadoopMapReduceCommitProtocol {
       write.gather(filesForOtherLocations(tasks));
       commitAsSparkDoes(job, Nil$.MODULE$);
       write.publish(job.getConfiguration());
+      write.endWith(Statement.current());
     });
   }
 

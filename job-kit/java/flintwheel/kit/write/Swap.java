@@ -1,21 +1,14 @@
 package flintwheel.kit.write;
 
-import java.io.BufferedInputStream;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
-import java.io.EOFException;
 import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.net.URI;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.apache.hadoop.fs.ChecksumException;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -44,57 +37,63 @@ final class Swap {
     return new Path(staging, "old");
   }
 
-  /** `incoming` has the staged folder for each place, and `filled` every folder that gets files. */
-  void perform(String jobId, List<Path> replaced, Map<Path, Path> incoming, List<Path> filled)
-      throws IOException {
+  /** `placeOf` has the place of each staged folder. */
+  void perform(List<Path> replaced, Map<Path, Path> placeOf) throws IOException {
     if (!fileSystem.exists(old)) throw removed();
     List<Path> outgoing = contentsOf(replaced);
-    try (DataOutputStream stream = fileSystem.create(journal)) {
-      stream.writeUTF(jobId);
-      write(stream, replaced);
-      write(stream, outgoing);
-      write(stream, filled);
+    List<Path> staged = new ArrayList<>();
+    List<Path> placed = new ArrayList<>();
+    for (Map.Entry<Path, Path> folder : placeOf.entrySet()) {
+      Folders.filesIn(fileSystem, folder.getKey()).forEach((name, file) -> {
+        staged.add(file.getPath());
+        placed.add(Folders.fileIn(folder.getValue(), name));
+      });
     }
+    Records.write(fileSystem, journal,
+        Records.texts(replaced), Records.texts(outgoing), Records.texts(staged), Records.texts(placed));
     for (int index = 0; index < outgoing.size(); index++) move(fileSystem, outgoing.get(index), aside(index));
-    for (Map.Entry<Path, Path> folder : incoming.entrySet()) {
-      Path place = folder.getKey();
+    for (Map.Entry<Path, Path> folder : placeOf.entrySet()) {
+      Path place = folder.getValue();
       if (!fileSystem.exists(place)) fileSystem.mkdirs(place.getParent());
-      merge(folder.getValue(), place);
+      merge(folder.getKey(), place);
     }
   }
 
-  void commit() throws IOException {
-    if (!fileSystem.delete(journal, false)) throw removed();
+  /** False if it had no journal any more. */
+  boolean commit() throws IOException {
+    return fileSystem.delete(journal, false);
   }
 
   boolean isUnfinished() throws IOException {
     return fileSystem.exists(journal);
   }
 
-  /** Takes back an unfinished swap: removes that write's own files, and puts the old ones back. */
+  /** Takes back an unfinished swap: returns the new files to where they were staged, and puts the old ones back. */
   void undo() throws IOException {
-    String jobId;
-    List<Path> replaced;
-    List<Path> outgoing;
-    List<Path> filled;
-    try (DataInputStream stream = new DataInputStream(new BufferedInputStream(fileSystem.open(journal)))) {
-      jobId = stream.readUTF();
-      replaced = read(stream);
-      outgoing = read(stream);
-      filled = read(stream);
-    } catch (FileNotFoundException | EOFException | ChecksumException notBegun) {
-      return;
-    }
-    for (Path folder : filled) {
-      for (FileStatus file : list(fileSystem, folder)) {
-        if (file.getPath().getName().contains(jobId)) delete(file.getPath());
-      }
-    }
+    List<List<String>> lists = Records.read(fileSystem, journal);
+    if (lists == null) return;
+    List<Path> replaced = Records.paths(lists.get(0));
+    List<Path> outgoing = Records.paths(lists.get(1));
+    List<Path> staged = Records.paths(lists.get(2));
+    List<Path> placed = Records.paths(lists.get(3));
+    for (int index = 0; index < placed.size(); index++) takeOut(placed.get(index), staged.get(index));
     if (!list(fileSystem, old).isEmpty()) refuseIfWrittenSince(replaced);
     for (int index = 0; index < outgoing.size(); index++) {
       if (fileSystem.exists(aside(index))) putBack(fileSystem.getFileStatus(aside(index)), outgoing.get(index));
     }
     delete(journal);
+  }
+
+  /** Held rows are staged only once, so they must not be lost. */
+  private void takeOut(Path placed, Path staged) throws IOException {
+    if (!fileSystem.isFile(placed)) return;
+    // An object store copies a file before it deletes it.
+    if (fileSystem.exists(staged)) {
+      delete(placed);
+    } else {
+      fileSystem.mkdirs(staged.getParent());
+      move(fileSystem, placed, staged);
+    }
   }
 
   /** Nobody can tell whether a writer that took no turn meant to add to the old rows, or to replace them. */
@@ -184,7 +183,7 @@ final class Swap {
     }
   }
 
-  private IOException removed() {
+  IOException removed() {
     return new IOException("The staging folder " + old.getParent() + " was removed during the write, as by a "
         + "DROP TABLE or by an overwrite without the job kit, so the write was given up. Run the job again.");
   }
@@ -208,16 +207,5 @@ final class Swap {
     } catch (FileNotFoundException absent) {
       return new ArrayList<>();
     }
-  }
-
-  private static void write(DataOutputStream stream, Collection<Path> paths) throws IOException {
-    stream.writeInt(paths.size());
-    for (Path path : paths) stream.writeUTF(path.toUri().toString());
-  }
-
-  private static List<Path> read(DataInputStream stream) throws IOException {
-    List<Path> paths = new ArrayList<>();
-    for (int left = stream.readInt(); left > 0; left--) paths.add(new Path(URI.create(stream.readUTF())));
-    return paths;
   }
 }

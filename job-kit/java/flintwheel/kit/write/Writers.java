@@ -70,21 +70,24 @@ final class Writers {
     return stageIn(place);
   }
 
-  /** A dead writer that had begun to publish is left to whoever next has its turn. */
-  void clearAwayTheDead() throws IOException, InterruptedException {
+  /** A dead writer that had begun to publish is left to whoever next has its turn. True if others live. */
+  boolean clearAwayTheDead() throws IOException, InterruptedException {
     boolean needsTurn = false;
+    boolean othersLive = false;
     for (Writer writer : judged(list())) {
+      othersLive |= !writer.isDead && !writer.attempt.equals(Attempts.own());
       if (!writer.isDead) continue;
       if (writer.hasTurn()) needsTurn |= writer.key.equals(key);
       else remove(writer);
     }
-    if (!needsTurn) return;
+    if (!needsTurn) return othersLive;
     Claim claim = claimIn(fileSystem.isDirectory(place) ? place : place.getParent());
     try {
       claim.takeTurn();
     } finally {
       claim.close();
     }
+    return othersLive;
   }
 
   boolean areSameAs(Writers others) {
@@ -132,7 +135,9 @@ final class Writers {
   private static List<Writer> judged(List<Writer> writers) {
     Set<String> ended = Attempts.endedAmong(writers.stream().map(writer -> writer.attempt).collect(Collectors.toSet()));
     long silentSinceMs = System.currentTimeMillis() - SILENCE_MS;
-    for (Writer writer : writers) writer.isDead = ended.contains(writer.attempt) || !writer.wasSeenSince(silentSinceMs);
+    for (Writer writer : writers) {
+      writer.isDead = ended.contains(writer.attempt) || Claim.isLeft(writer.staging) || !writer.wasSeenSince(silentSinceMs);
+    }
     return writers;
   }
 

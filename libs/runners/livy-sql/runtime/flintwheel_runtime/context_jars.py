@@ -13,7 +13,7 @@ from urllib.parse import unquote
 
 from .class_path import ClassPath
 from .jar_store import Jar, JarStore
-from .jvm import Jvm, StatementError, items
+from .jvm import KIT_JAR, Jvm, StatementError, items
 
 
 class ClassConflict(Exception):
@@ -100,7 +100,7 @@ class ContextJars:
             self.tainted |= self._file_count() != self._own_files
             for url in set(items(self.jvm.context.listJars())) - self._own_jars:
                 name = url.rpartition("/")[2]
-                if name[: -len(".jar")] in self._loaded:
+                if name == KIT_JAR or name[: -len(".jar")] in self._loaded:
                     continue
                 try:
                     self._adopt(name)

@@ -8,16 +8,19 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from .conflicts import is_commit_conflict
 from .date_forms import use_a_var
+from .holding import Holding
 from .jvm import Jvm, StatementError, describe, items, kind_of
-from .overwrite import Overwrites
 from .partitions import Partitions
 from .text_dates import TextDates
 from .work import Work
+from .writes import Writes
 
 OVERWRITE_MODE = "spark.sql.sources.partitionOverwriteMode"
 # Hadoop commits all that it finds in `_temporary/<attempt>`, and Spark's attempt is always 0.
 COMMIT_ATTEMPT = "mapreduce.job.application.attempt.id"
+MOST_TRIES_AT_A_COMMIT = 10
 DATE_AGAINST_NUMBER = re.compile(
     r"\[DATATYPE_MISMATCH\.(BINARY_OP_DIFF_TYPES|DATA_DIFF_TYPES|IN_SUBQUERY_DATA_TYPE_MISMATCH)\]"
     r"(?=.*\b(DATE|TIMESTAMP)\b)(?=.*\b(BIG)?INT\b)",
@@ -26,27 +29,44 @@ DATE_AGAINST_NUMBER = re.compile(
 
 
 class Execution:
-    def __init__(self, jvm: Jvm, spark: Any, work: Work) -> None:
+    def __init__(self, jvm: Jvm, spark: Any, work: Work, holding: Holding | None) -> None:
         self.jvm = jvm
         self.spark = spark
         self.work = work
+        self.holding = holding
+
+    def command(self, parsed: Any, sql: str) -> Any:
+        return self.holding.perform(self.work, self.analyze(parsed)) if self.holding else self.spark.sql(sql)
 
     def read(self, parsed: Any) -> Any:
         analyzed = self.analyze(parsed)
         if TextDates(self.jvm, self.spark, analyzed).check():
             analyzed = self.analyze(parsed)
+        if self.holding:
+            return self.holding.perform(self.work, analyzed)
         return self.jvm.Dataset.ofRows(self.spark, analyzed)
 
     def write(self, parsed: Any, sql: str) -> Any:
         # All are checked before the first is run.
-        writes = [self.prepare(each, sql) for each in self.split(parsed)]
+        writes = [(each, self.prepare(each, sql)) for each in self.split(parsed)]
         frame = None
-        for analyzed, conf in writes:
-            self.work.raise_if_cancelled()
-            # Under an attempt of its own, no write commits the files that a killed one has left.
-            with self.settings({**conf, COMMIT_ATTEMPT: str(random.SystemRandom().randrange(1, 2**31))}):
-                frame = Overwrites(self.jvm, self.spark, self.work).perform(analyzed)
+        for each, prepared in writes:
+            for tries in range(1, MOST_TRIES_AT_A_COMMIT + 1):
+                try:
+                    frame = self.perform(*(prepared if tries == 1 else self.prepare(each, sql)))
+                    break
+                except Exception as error:
+                    if tries == MOST_TRIES_AT_A_COMMIT or not is_commit_conflict(error):
+                        raise
         return frame
+
+    def perform(self, analyzed: Any, conf: dict[str, str]) -> Any:
+        self.work.raise_if_cancelled()
+        # Under an attempt of its own, no write commits the files that a killed one has left.
+        with self.settings({**conf, COMMIT_ATTEMPT: str(random.SystemRandom().randrange(1, 2**31))}):
+            if self.holding:
+                return self.holding.perform(self.work, analyzed)
+            return Writes(self.jvm, self.spark, self.work).perform(analyzed)
 
     def split(self, parsed: Any) -> list[Any]:
         """`FROM t INSERT … INSERT …`, which Spark also runs one after the other."""

@@ -18,7 +18,7 @@ from .context_jars import ContextJars
 from .context_secrets import ContextSecrets
 from .health import Health
 from .jar_store import JarStore
-from .jvm import Jvm
+from .jvm import KIT_JAR, Jvm
 from .sealing import Sealing
 from .seat import Seat
 from .work import Work
@@ -35,7 +35,7 @@ YOUNG_SECONDS = 1
 class Host:
     def __init__(self, sc: Any, scratch: Path, jar_store: str | None) -> None:
         self.boot_id = str(uuid.uuid4())
-        self.jvm = Jvm(sc)
+        self.jvm = Jvm(sc, scratch / KIT_JAR, self.boot_id)
         self.jars = ContextJars(self.jvm, JarStore(self.jvm, scratch, jar_store))
         self.health = Health(self.jvm)
         self.sealing = Sealing(self.jvm)
@@ -75,11 +75,16 @@ class Host:
                 return {"state": "absent"}
             self.seats[name] = self.new_seat(name, message["opening"]["script"])
         seat = self.seats[name]
+        if message.get("ended"):
+            self.jvm.kit.noteEnded(message["ended"])
         status = seat.run(message)
         if status["state"] == "running" and self.is_young_and_alone(seat.works[message["step"]]):
             status = seat.works[message["step"]].await_news(NEWS_WAIT_SECONDS)
         if status["state"] == "running" and self.is_starved(seat, message["step"]):
             return {"state": "starved"}
+        writers = status["state"] == "running" and self.jvm.kit.writersInDoubt()
+        if writers:
+            return {**status, "writers": writers.split(",")}
         return status
 
     def on_cancel(self, message: dict[str, Any]) -> dict[str, Any]:

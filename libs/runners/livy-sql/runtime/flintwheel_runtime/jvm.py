@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from py4j.clientserver import ClientServer, JavaParameters, PythonParameters
@@ -13,6 +14,7 @@ from .metastore import root_session_of
 
 MAX_ERROR_CHARACTERS = 4000
 MAX_CAUSES = 20
+KIT_JAR = "flintwheel-context-kit.jar"
 ALL_FIELDS = 2**31 - 1
 
 
@@ -27,7 +29,7 @@ class Jvm:
     active session in thread-locals.
     """
 
-    def __init__(self, sc: Any) -> None:
+    def __init__(self, sc: Any, kit_jar: Path, boot_id: str) -> None:
         livy = sc._gateway.gateway_parameters
         gateway = ClientServer(
             JavaParameters(
@@ -52,7 +54,7 @@ class Jvm:
         self.FunctionIdentifier = spark.sql.catalyst.FunctionIdentifier
         self.TableIdentifier = spark.sql.catalyst.TableIdentifier
         self.Dataset, self.Tuple2 = spark.sql.Dataset, gateway.jvm.scala.Tuple2
-        self.ExternalCatalogUtils = spark.sql.catalyst.catalog.ExternalCatalogUtils
+        self.SaveMode = spark.sql.SaveMode
         catalyst = spark.sql.catalyst
         self.Cast, self.Column = catalyst.expressions.Cast, spark.sql.Column
         plans = catalyst.plans.logical
@@ -63,9 +65,12 @@ class Jvm:
         execution = spark.sql.execution
         self.CommandExecutionMode = execution.CommandExecutionMode
         self.CommandUtils = execution.command.CommandUtils
-        self.AddPartitions = execution.command.AlterTableAddPartitionCommand
-        self.DropPartitions = execution.command.AlterTableDropPartitionCommand
-        self.PartitioningUtils = execution.datasources.PartitioningUtils
+        urls = gateway.new_array(java.net.URL, 1)
+        urls[0] = self.File(str(kit_jar)).toURI().toURL()
+        loader = java.net.URLClassLoader(urls, self.root_session.getClass().getClassLoader())
+        # The job kit's code for writes, so that SQL and batch jobs publish in one way and take turns.
+        self.kit = loader.loadClass("flintwheel.kit.write.InContext").newInstance()
+        self.kit.install(self.root_session, boot_id, str(kit_jar))
 
     def tree_pattern(self, name: str) -> Any:
         """With one, a plan or an expression tells in one call whether it holds such a node."""
@@ -91,20 +96,31 @@ def quoted_name(name: str) -> str:
     return "`" + name.replace("`", "``") + "`"
 
 
+def causes_of(error: BaseException) -> list[Any]:
+    """The JVM's exceptions, from the one that was thrown to its root cause."""
+    # PySpark wraps the exceptions that it knows, and py4j the others.
+    thrown = getattr(error, "_origin", None) or getattr(error, "java_exception", None)
+    causes: list[Any] = []
+    while thrown is not None and len(causes) < MAX_CAUSES:
+        causes.append(thrown)
+        thrown = thrown.getCause()
+    return causes
+
+
 def describe(error: BaseException, mask: Callable[[str], str] = str) -> str:
     """Spark's own words and their root cause, without stack traces or the query plan.
 
     They are masked before they are cut, since a part of a secret cannot be found.
     """
-    # PySpark wraps the exceptions that it knows, and py4j the others.
-    thrown = getattr(error, "_origin", None) or getattr(error, "java_exception", None)
-    if thrown is None:
+    causes = causes_of(error)
+    if not causes:
         return mask(str(error) if isinstance(error, StatementError) else f"{type(error).__name__}: {error}")
-    is_sparks = thrown.getClass().getName().startswith("org.apache.spark.")
-    text = without_trace(mask((is_sparks and thrown.getMessage()) or thrown.toString()))
-    root = thrown
-    for _ in range(MAX_CAUSES):
-        root = root.getCause() or root
+    thrown, root = causes[0], causes[-1]
+    kind = thrown.getClass().getName()
+    # The kit words its exceptions for users, as Spark does.
+    is_kits = any(frame.getClassName().startswith("flintwheel.") for frame in thrown.getStackTrace()[:1])
+    is_worded = kind.startswith("org.apache.spark.") or (is_kits and kind.endswith("Exception"))
+    text = without_trace(mask((is_worded and thrown.getMessage()) or thrown.toString()))
     if without_trace(mask(root.getMessage() or "")) not in text:
         text += f"\nCaused by: {without_trace(mask(root.toString()))}"
     return text

@@ -7,6 +7,7 @@ from typing import Any
 
 from .context_jars import ClassConflict, ContextJars
 from .execution import Execution
+from .holding import Holding
 from .jvm import Jvm, StatementError, describe, kind_of
 from .masks import MASK, Masks
 from .rows import read_rows
@@ -38,6 +39,7 @@ class Session:
         self.is_script: bool = opening["script"]
         self.spark = jvm.root_session.newSession()
         self.jars = SessionJars(jvm, context_jars, self.spark)
+        self.holding = Holding(jvm, self.spark, opening.get("holdsFor"))
         self.has_cached = False
         self.changing = threading.Lock()
         jvm.SparkSession.setActiveSession(self.spark)
@@ -62,6 +64,9 @@ class Session:
         if task["kind"] == "paths":
             with work.interruptible():
                 return {"state": "succeeded", "result": [self.find(path) for path in task["paths"]]}
+        if task["kind"] == "held":
+            with work.interruptible(writes=True):
+                return {"state": "succeeded", "result": self.holding.settle(task)}
         try:
             result = self.execute(work, task)
             return {"state": "succeeded", "result": self.masks.result(result, self.is_script)}
@@ -106,12 +111,14 @@ class Session:
         self.context_jars.restore_copies()
         with work.interruptible(writes=bool(tables)):
             work.raise_if_cancelled()
+            holding = self.holding if self.holding.begin_statement() else None
+            execution = Execution(self.jvm, self.spark, work, holding)
             if tables:
-                frame = Execution(self.jvm, self.spark, work).write(plan, task["sql"])
+                frame = execution.write(plan, task["sql"])
             elif kind == "CacheTableAsSelect" or not self.jvm.command_class.isInstance(plan):
-                frame = Execution(self.jvm, self.spark, work).read(plan)
+                frame = execution.read(plan)
             else:
-                frame = self.spark.sql(task["sql"])
+                frame = execution.command(plan, task["sql"])
             result = read_rows(self.jvm, frame, task["maxRows"], task.get("toTheEnd", False))
         with self.changing:
             self.state.note(plan, task["sql"])

@@ -100,7 +100,7 @@ class Work:
             status = task(self)
         except Exception as error:
             status = {"state": "cancelled"} if self._cancelled else {**status, "error": describe(error)}
-            self._wait_for_tasks()
+            self.wait_for_tasks()
         finally:
             with self._changed:
                 self.status = status
@@ -118,7 +118,7 @@ class Work:
                 if self._interruptible_thread and time.monotonic() - since > self._interrupt_after:
                     self._interruptible_thread.interrupt()
 
-    def _wait_for_tasks(self) -> None:
+    def wait_for_tasks(self) -> None:
         """Spark reports a failed job before its tasks have stopped writing."""
         self.jvm.context.cancelJobGroup(self.name)
         deadline = time.monotonic() + TASKS_END_WITHIN_SECONDS

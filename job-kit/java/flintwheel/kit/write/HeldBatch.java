@@ -1,0 +1,76 @@
+package flintwheel.kit.write;
+
+import java.util.Arrays;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import org.apache.spark.SparkConf;
+import org.apache.spark.SparkContext;
+import org.apache.spark.SparkContext$;
+import org.apache.spark.scheduler.SparkListener;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import scala.Option;
+import scala.runtime.AbstractFunction1;
+import scala.runtime.BoxedUnit;
+
+/** Holds back all that a batch job writes through Spark SQL, and refuses what cannot be held back. */
+public final class HeldBatch extends AbstractFunction1<SparkSessionExtensions, BoxedUnit> {
+  private static final String EXTENSIONS = "spark.sql.extensions";
+  private static final String LISTENERS = "spark.extraListeners";
+  private static final long WATCH_MS = 20;
+  private static final Set<String> ANNOUNCED = ConcurrentHashMap.newKeySet();
+  private static BiConsumer<String, String> announce;
+
+  /** Iceberg's users often set the extensions in their code. Spark makes this after that, and before any session. */
+  public static final class Installer extends SparkListener {
+    public Installer(SparkConf conf) {
+      if (!isOn(conf)) conf.set(EXTENSIONS, withOurs(conf.get(EXTENSIONS, ""), HeldBatch.class));
+    }
+  }
+
+  /** `announce` takes a table's name and format, and returns once Flintwheel has stored them. */
+  public static void install(BiConsumer<String, String> announce) {
+    HeldBatch.announce = announce;
+    System.setProperty(EXTENSIONS, withOurs(System.getProperty(EXTENSIONS, ""), HeldBatch.class));
+    System.setProperty(LISTENERS, withOurs(System.getProperty(LISTENERS, ""), Installer.class));
+    Background.every(WATCH_MS, TimeUnit.MILLISECONDS, HeldBatch::haltIfLeftOut);
+  }
+
+  @Override
+  public BoxedUnit apply(SparkSessionExtensions extensions) {
+    extensions.injectCheckRule(session -> plan -> {
+      Unchecked.run(() -> hold(session, plan));
+      return BoxedUnit.UNIT;
+    });
+    return BoxedUnit.UNIT;
+  }
+
+  private static void hold(SparkSession session, LogicalPlan plan) throws InterruptedException {
+    HeldBranch.select(session, Attempts.own());
+    for (HeldTable table : HeldTable.writtenBy(plan, true)) {
+      if (!ANNOUNCED.contains(table.name())) announce.accept(table.name(), table.format());
+      ANNOUNCED.add(table.name());
+      table.open(Attempts.own());
+    }
+  }
+
+  /** A new session takes far longer than this to get to its first write. */
+  private static void haltIfLeftOut() {
+    Option<SparkContext> active = SparkContext$.MODULE$.getActive();
+    if (active.isEmpty() || isOn(active.get().conf())) return;
+    Background.log("ending the job before it writes. Its code sets both " + EXTENSIONS + " and " + LISTENERS
+        + ", so `publish: afterChecks` could not hold its rows back. Move one of them to the job's conf.");
+    Runtime.getRuntime().halt(1);
+  }
+
+  private static boolean isOn(SparkConf conf) {
+    return Arrays.asList(conf.get(EXTENSIONS, "").trim().split("\\s*,\\s*")).contains(HeldBatch.class.getName());
+  }
+
+  private static String withOurs(String others, Class<?> ours) {
+    return (others.trim().isEmpty() ? "" : others + ",") + ours.getName();
+  }
+}
