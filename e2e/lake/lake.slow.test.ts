@@ -1,0 +1,35 @@
+import { testBatchWrites, testHeldBatch } from './batches';
+import { testCommitConflicts, testLateWriter, testOldLocations, testRefusals, testRowChanges } from './edges';
+import { isOfHive, kindOf, onBothStores } from './kinds';
+import { testPublishing, testPublishingBesideOthers } from './publishing';
+import { useLake } from './rig';
+import { testKilledDriver, testWrites } from './writes';
+
+useLake(['iceberg', 'delta', 's3']);
+
+const KINDS = onBothStores('parquet', 'external parquet', 'unpartitioned stored as orc', 'iceberg', 'delta');
+
+describe.each(KINDS)('$title', (kind) => {
+  describe('writes', () => testWrites(kind));
+  if (kind.format === 'delta') return;
+  describe('publishing', () => {
+    testPublishing(kind);
+    if (!kind.isWhole) testPublishingBesideOthers(kind);
+  });
+});
+
+describe('edges', () => {
+  testOldLocations();
+  testLateWriter();
+  testRefusals(['parquet', 'iceberg', 'delta']);
+  testRowChanges();
+  testCommitConflicts(['iceberg', 'delta']);
+});
+
+describe('batches', () => {
+  testBatchWrites(KINDS.filter(isOfHive));
+  testHeldBatch(kindOf('iceberg on s3'));
+});
+
+// Last, since each waits for a new context.
+describe.each(KINDS)('kills: $title', testKilledDriver);
