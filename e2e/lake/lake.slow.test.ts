@@ -1,7 +1,9 @@
 import { testBatchWrites, testHeldBatch } from './batches';
-import { testCommitConflicts, testLateWriter, testOldLocations, testRefusals, testRowChanges } from './edges';
+import { testCommitConflicts, testRowChanges, testStaleRows } from './conflicts';
 import { isOfHive, kindOf, onBothStores } from './kinds';
+import { testLateWriter, testOldLocations } from './old-locations';
 import { testPublishing, testPublishingBesideOthers } from './publishing';
+import { testRefusals } from './refusals';
 import { useLake } from './rig';
 import { testKilledDriver, testWrites } from './writes';
 
@@ -23,6 +25,7 @@ describe('edges', () => {
   testLateWriter();
   testRefusals(['parquet', 'iceberg', 'delta']);
   testRowChanges();
+  testStaleRows();
   testCommitConflicts(['iceberg', 'delta']);
 });
 

@@ -5,9 +5,10 @@ import { testSettings } from '@flintwheel/testing';
 
 export const failedOnPurpose = expect.stringContaining('on purpose');
 
+/** The copies of old rows are no staging: they stay for a grace, which e2e/lake tests. */
 export const stagingIn = (folder) =>
   readdirSync(folder, { recursive: true }).filter((name) =>
-    /(^|\/)(\.flintwheel|_temporary|\.spark-staging|\.hive-staging)/.test(name),
+    /(^|\/)(\.flintwheel-(?!copy-|retired)|_temporary|\.spark-staging|\.hive-staging)/.test(name),
   );
 
 /** Gives each case's outcomes and rows, and the staging that is left once the driver has gone. */

@@ -140,3 +140,7 @@ export async function leftovers(folder: string): Promise<string[]> {
   await mkdir(folder, { recursive: true });
   return (await readdir(folder, { recursive: true })).filter((path) => path.includes('.flintwheel'));
 }
+
+/** After a success, the copies of old rows stay for a grace, which e2e/lake tests. */
+export const staging = async (folder: string) =>
+  (await leftovers(folder)).filter((path) => !/\.flintwheel-(copy-|retired)/.test(path));

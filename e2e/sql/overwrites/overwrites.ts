@@ -1,11 +1,11 @@
 // Overwrites that fail. same-as-spark.slow.test.ts compares those that succeed with Spark alone.
-import { cp, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { eventually } from '../../harness';
 import { sleeping } from '../../harness/warm-sql';
 import { inSession, lib } from '../jobs/rig';
 import { inPlainSpark } from './plain-spark';
-import { FAILING, NEW_ROWS, PLAIN, PARTS, STATIC, MOVED, KINDS, twin, leftovers } from './kinds';
+import { FAILING, NEW_ROWS, PLAIN, PARTS, STATIC, MOVED, KINDS, twin, leftovers, staging } from './kinds';
 
 // Side by side, since each spends most of its time waiting for one short statement.
 test.concurrent.each(KINDS)('$name: a failure keeps the rows', async (kind) => {
@@ -59,7 +59,6 @@ const hasCommittedTask = async (folder: string) =>
 test('a driver that is killed while it writes leaves the old rows, and nothing that a later write commits', async () => {
   const ours = await simple(PARTS, 'INSERT OVERWRITE $T PARTITION (p = 1) $Q');
   const appended = await simple(PLAIN, 'INSERT INTO $T $Q');
-  const appendedByOthers = await simple(PLAIN, 'INSERT INTO $T $Q');
   const losses = [];
   for (const table of [ours, appended]) {
     losses.push(table.write(`SELECT 9 UNION ALL SELECT length(slept) FROM (${sleeping()})`).catch(String));
@@ -74,14 +73,11 @@ test('a driver that is killed while it writes leaves the old rows, and nothing t
   expect((await ours.state()).rows).toEqual(['1,1', '2,2']);
   await ours.write(NEW_ROWS);
   expect((await ours.state()).rows).toEqual(['2,2', '7,1', '8,1']);
-  expect(await leftovers(ours.folder)).toEqual([]);
+  expect(await staging(ours.folder)).toEqual([]);
 
-  const temporary = ({ folder }) => join(folder, 't', '_temporary');
-  await cp(temporary(appended), temporary(appendedByOthers), { recursive: true });
+  await inPlainSpark(lib, [appended.fill(`INSERT INTO $T ${NEW_ROWS}`)]);
+  expect((await appended.state()).rows).toEqual(['1', '7', '8']);
   await appended.write(NEW_ROWS);
-  await inPlainSpark(lib, [appendedByOthers.fill(`INSERT INTO $T ${NEW_ROWS}`)]);
-  for (const table of [appended, appendedByOthers]) {
-    expect((await table.state()).rows).toEqual(['1', '7', '8']);
-    expect(await hasCommittedTask(table.folder)).toBe(false);
-  }
+  expect((await appended.state()).rows).toEqual(['1', '7', '7', '8', '8']);
+  expect(await hasCommittedTask(appended.folder)).toBe(false);
 });

@@ -1,6 +1,6 @@
 // Every kind of overwrite, on twin tables: one through Flintwheel, and one through Spark alone.
 import { inSession, lib, useProduct } from '../jobs/rig';
-import { FAILING, NEW_ROWS, NO_ROWS, KINDS, twin, leftovers } from './kinds';
+import { FAILING, NEW_ROWS, NO_ROWS, KINDS, twin, leftovers, staging } from './kinds';
 import { inPlainSpark } from './plain-spark';
 
 useProduct();
@@ -27,6 +27,6 @@ test.concurrent.each(KINDS)(
       expect(after).toEqual(expected);
       expect(after.rows.some((row) => row.startsWith('7'))).toBe(query === NEW_ROWS);
     }
-    expect(await leftovers(ours.folder)).toEqual([]);
+    expect(await staging(ours.folder)).toEqual([]);
   },
 );

@@ -32,12 +32,15 @@ final class HeldBranch {
   private final String attempt;
   private final String branch;
   private final String start;
+  /** A tag that is there if the rows were computed from the table's own, as by a MERGE that only inserted. */
+  private final String hasRead;
 
   HeldBranch(Object sparkTable, String attempt) {
     this.table = call(sparkTable, "table");
     this.attempt = attempt;
     this.branch = branchOf(attempt);
     this.start = branch + "_start";
+    this.hasRead = branch + "_read";
   }
 
   /** Has the session read and write the attempt's branch, of each table that has it. Null ends that. */
@@ -59,18 +62,23 @@ final class HeldBranch {
   }
 
   /** Before each write. Without the table's property, Iceberg would write to main whatever is selected. */
-  void open() throws InterruptedException {
+  void open(boolean readsItself) throws InterruptedException {
     commit((transaction, now) -> {
       if (!isEnabled(now)) call(call(call(transaction, "updateProperties"), "set", ENABLED, "true"), "commit");
-      if (refsOf(now).containsKey(start)) return;
-      call(call(call(transaction, "manageSnapshots"), "createBranch", branch), "commit");
-      Object refs = call(call(transaction, "manageSnapshots"), "createTag", start, idOf(refsOf(now).get(branch)));
-      // So that the table's upkeep spares them, however long a person takes.
-      call(refs, "setMinSnapshotsToKeep", branch, Integer.MAX_VALUE);
-      call(refs, "setMaxRefAgeMs", branch, Long.MAX_VALUE);
-      call(refs, "setMaxRefAgeMs", start, Long.MAX_VALUE);
-      call(refs, "commit");
+      if (!refsOf(now).containsKey(start)) {
+        Object refs = call(call(transaction, "manageSnapshots"), "createBranch", branch);
+        // So that the table's upkeep spares it, however long a person takes.
+        call(refs, "setMinSnapshotsToKeep", branch, Integer.MAX_VALUE);
+        call(call(refs, "setMaxRefAgeMs", branch, Long.MAX_VALUE), "commit");
+        tag(transaction, start, refsOf(now).get(branch));
+      }
+      if (readsItself && !refsOf(now).containsKey(hasRead)) tag(transaction, hasRead, refsOf(now).get(start));
     });
+  }
+
+  private static void tag(Object transaction, String name, Object ref) {
+    Object refs = call(call(transaction, "manageSnapshots"), "createTag", name, idOf(ref));
+    call(call(refs, "setMaxRefAgeMs", name, Long.MAX_VALUE), "commit");
   }
 
   /** Shows all the rows in one step, unless that has been done. With `isTrial` it only looks. */
@@ -84,7 +92,7 @@ final class HeldBranch {
       }
       Object first = call(now, "snapshot", idOf(refs.get(start)));
       List<Object> held = line(now, call(now, "snapshot", idOf(refs.get(branch))), first);
-      new Snapshots(now).refuseConflict(held, first, line(now, head, first));
+      new Snapshots(now).refuseConflict(held, refs.containsKey(hasRead), first, line(now, head, first));
       if (isTrial) return;
       // This comes first: Iceberg cannot repeat it on a table that has changed, so all is judged afresh.
       removeRefs(transaction, refs);
@@ -102,7 +110,7 @@ final class HeldBranch {
     if (!refs.containsKey(branch) && !refs.containsKey(start)) return;
     Object change = call(transaction, "manageSnapshots");
     if (refs.containsKey(branch)) call(change, "removeBranch", branch);
-    if (refs.containsKey(start)) call(change, "removeTag", start);
+    for (String tag : new String[] {start, hasRead}) if (refs.containsKey(tag)) call(change, "removeTag", tag);
     call(change, "commit");
   }
 

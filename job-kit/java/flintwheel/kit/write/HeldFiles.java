@@ -4,13 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SaveMode;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
 
 /**
@@ -32,24 +36,28 @@ public final class HeldFiles {
 
   private final FileSystem fileSystem;
   private final Path folder;
+  private Map<String, Set<String>> filesBefore;
 
   HeldFiles(FileSystem fileSystem, Path root, String attempt) {
     this.fileSystem = fileSystem;
     this.folder = new Path(root, ".flintwheel-held-" + attempt);
   }
 
-  /** Where the next statement is to write. */
-  public Path newLayer() {
+  /** Where the statement is to write. */
+  public Path newLayer(InsertIntoHadoopFsRelationCommand insert) throws IOException {
+    // Rows that come while it computes are not among those that it read, and must not be replaced.
+    if (insert.mode() == SaveMode.Overwrite && HeldTable.readsItself(insert)) {
+      filesBefore = filesUnder(tableOf(insert), Collections.singleton(Change.namedPrefixOf(insert)));
+    }
     return new Path(folder, UUID.randomUUID().toString());
   }
 
   /** Takes in what `insert` has written there. */
   public void keep(Path layer, InsertIntoHadoopFsRelationCommand insert) throws IOException {
-    HiveTable table = HiveTable.find(fileSystem, insert.catalogTable().get().database(),
-        insert.catalogTable().get().identifier().table());
     fileSystem.delete(new Path(layer, "_temporary"), true);
     Change change = Change.of(insert, Folders.partitionsIn(fileSystem, layer, Change.depthOf(insert)));
-    Map<String, String> digests = digestsOf(table, change);
+    Map<String, String> digests =
+        digestsOf(filesBefore == null ? filesUnder(tableOf(insert), change.replaced) : filesBefore, change);
     List<String> filled = new ArrayList<>();
     List<String> empty = new ArrayList<>();
     change.incoming.forEach((partition, folders) -> (folders.isEmpty() ? empty : filled).add(partition));
@@ -85,12 +93,16 @@ public final class HeldFiles {
       if (layers.isEmpty()) throw Unpublishable.gone("the folder " + folder + " has been deleted");
       Change whole = new Change();
       for (Layer layer : layers) {
-        for (Map.Entry<String, String> now : digestsOf(table, layer.change).entrySet()) {
+        for (Map.Entry<String, String> now : digestsOf(filesUnder(table, layer.change.replaced), layer.change).entrySet()) {
           if (!now.getValue().equals(layer.digests.get(now.getKey()))) throw Unpublishable.conflict(now.getKey());
         }
         whole.followWith(layer.change);
       }
       if (!isTrial) new Switch(table, claim.staging, whole).perform(receipt());
+    } catch (Exception failure) {
+      claim.close();
+      // It may have come after the rows were shown.
+      if (!fileSystem.exists(receipt())) throw failure;
     } finally {
       claim.close();
     }
@@ -109,17 +121,30 @@ public final class HeldFiles {
     }
   }
 
-  /** A copy keeps the names of its files, so a partition's digest is the same wherever its readers are sent. */
-  private Map<String, String> digestsOf(HiveTable table, Change change) throws IOException {
+  private HiveTable tableOf(InsertIntoHadoopFsRelationCommand insert) throws IOException {
+    CatalogTable table = insert.catalogTable().get();
+    return HiveTable.find(fileSystem, table.database(), table.identifier().table());
+  }
+
+  /** By partition. A copy keeps these names, so they are the same wherever readers are sent. */
+  private Map<String, Set<String>> filesUnder(HiveTable table, Collection<String> prefixes) throws IOException {
+    Change covering = new Change();
+    covering.replaced.addAll(prefixes);
+    Map<String, Set<String>> files = new TreeMap<>();
+    for (Map.Entry<String, Path> partition : table.locations(prefixes).entrySet()) {
+      if (!covering.replaces(partition.getKey())) continue;
+      files.put(partition.getKey(), Folders.filesIn(fileSystem, partition.getValue()).keySet());
+    }
+    return files;
+  }
+
+  private static Map<String, String> digestsOf(Map<String, Set<String>> files, Change change) {
     Map<String, StringBuilder> names = new TreeMap<>();
     for (String prefix : change.replaced) names.put(prefix, new StringBuilder());
-    for (Map.Entry<String, Path> partition : new TreeMap<>(table.locations(change.replaced)).entrySet()) {
-      String prefix = change.prefixThatReplaces(partition.getKey());
-      if (prefix == null) continue;
-      for (String file : Folders.filesIn(fileSystem, partition.getValue()).keySet()) {
-        names.get(prefix).append(partition.getKey()).append('/').append(file).append('\n');
-      }
-    }
+    files.forEach((partition, ofPartition) -> {
+      if (!change.replaces(partition)) return;
+      for (String file : ofPartition) names.get(change.prefixThatReplaces(partition)).append(partition + "/" + file + "\n");
+    });
     Map<String, String> digests = new TreeMap<>();
     names.forEach((prefix, all) -> digests.put(prefix, UUID.nameUUIDFromBytes(all.toString().getBytes(UTF_8)).toString()));
     return digests;

@@ -6,14 +6,17 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.plans.logical.Command;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
+import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 
 /**
@@ -37,8 +40,10 @@ public final class HeldTable {
   private final String name;
   /** Null for a Hive table. */
   private final Object iceberg;
+  private final boolean readsItself;
 
-  private HeldTable(List<String> name, Object iceberg) {
+  private HeldTable(List<String> name, Object iceberg, boolean readsItself) {
+    this.readsItself = readsItself;
     this.name = name.stream()
         .map(part -> part.matches("[A-Za-z_]\\w*") ? part : "`" + part.replace("`", "``") + "`")
         .collect(Collectors.joining("."));
@@ -55,7 +60,7 @@ public final class HeldTable {
 
   /** Before each write, once Flintwheel knows of the table. */
   public void open(String attempt) throws InterruptedException {
-    if (iceberg != null) new HeldBranch(iceberg, attempt).open();
+    if (iceberg != null) new HeldBranch(iceberg, attempt).open(readsItself);
   }
 
   static boolean onlyReads(LogicalPlan plan) {
@@ -68,7 +73,7 @@ public final class HeldTable {
     for (LogicalPlan command : commandsIn(plan)) {
       String kind = Reflect.kindOf(command);
       if (reads(command) || SHOWS_NO_ROWS.matcher(kind).matches() || (isBatch && kind.startsWith("CacheTable"))) continue;
-      if (CHANGES_ROWS.matcher(kind).matches()) tables.addAll(ofCatalog(call(command, "table")));
+      if (CHANGES_ROWS.matcher(kind).matches()) tables.addAll(ofCatalog(command));
       else if (command instanceof InsertIntoHadoopFsRelationCommand) tables.add(ofFiles(command, isBatch));
       else throw refusalOf(kind, isBatch);
     }
@@ -88,7 +93,8 @@ public final class HeldTable {
     return commands;
   }
 
-  private static List<HeldTable> ofCatalog(LogicalPlan target) {
+  private static List<HeldTable> ofCatalog(LogicalPlan command) {
+    LogicalPlan target = call(command, "table");
     while (!childrenOf(target).isEmpty()) target = childrenOf(target).get(0);
     boolean isRelation = target instanceof DataSourceV2Relation;
     if (!isRelation && !Reflect.kindOf(target).equals("ResolvedTable")) throw refusal("it writes no Iceberg table", ELSEWHERE);
@@ -110,7 +116,9 @@ public final class HeldTable {
     List<String> name = new ArrayList<>(Arrays.asList(identifier.namespace()));
     name.add(0, catalog.name());
     name.add(identifier.name());
-    return Arrays.asList(new HeldTable(name, table));
+    boolean readsItself = Reflect.kindOf(command).matches("ReplaceData|WriteDelta") || command instanceof V2WriteCommand && anyIn(call(command, "query"),
+        node -> node instanceof DataSourceV2Relation && ((DataSourceV2Relation) node).table().name().equals(described));
+    return Arrays.asList(new HeldTable(name, table, readsItself));
   }
 
   private static void refuseOldRelease(Object table) {
@@ -132,7 +140,19 @@ public final class HeldTable {
       throw refusal("the metastore does not list the partitions of " + table.qualifiedName(), "Run MSCK REPAIR TABLE on it");
     }
     if (insert.ifPartitionNotExists()) throw refusal("IF NOT EXISTS would be judged before the rows are published", "Leave that out");
-    return new HeldTable(Arrays.asList("spark_catalog", table.database(), table.identifier().table()), null);
+    return new HeldTable(Arrays.asList("spark_catalog", table.database(), table.identifier().table()), null, false);
+  }
+
+  /** Whether its rows are computed from those of the table that it writes. */
+  static boolean readsItself(InsertIntoHadoopFsRelationCommand insert) {
+    return anyIn(insert.query(), node -> node instanceof LogicalRelation && ((LogicalRelation) node).catalogTable()
+        .exists(table -> table.identifier().equals(insert.catalogTable().get().identifier())));
+  }
+
+  private static boolean anyIn(LogicalPlan plan, Predicate<LogicalPlan> test) {
+    List<LogicalPlan> inner = childrenOf(plan);
+    inner.addAll(Reflect.itemsOf(call(plan, "subqueries")));
+    return test.test(plan) || inner.stream().anyMatch(each -> anyIn(each, test));
   }
 
   private static RuntimeException refusalOf(String kind, boolean isBatch) {

@@ -110,7 +110,11 @@ public final class InContext {
     HeldFiles held = new HeldFiles(table.fileSystem, table.root, attempt);
     if (verb.equals("discard")) held.discard(table);
     else held.publish(table, verb.equals("vet"));
-    if (verb.equals("publish")) CommandUtils.updateTableStats(SparkSession.active(), table.meta);
+    try {
+      if (verb.equals("publish")) CommandUtils.updateTableStats(SparkSession.active(), table.meta);
+    } catch (Exception failure) {
+      Background.log(table.meta.qualifiedName() + " is published, but its statistics are old (" + failure + ").");
+    }
     return true;
   }
 

@@ -21,6 +21,10 @@ final class Move {
     this.isDropped = isDropped;
   }
 
+  boolean leavesUsualFolder() {
+    return from != null && !from.equals(to) && Folders.partitionInHidden(from) == null;
+  }
+
   /** Whether the call that shows the change names it. */
   boolean isSwitched() {
     return via != null || !to.equals(from);

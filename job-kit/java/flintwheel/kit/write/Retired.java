@@ -15,8 +15,6 @@ import java.util.stream.Collectors;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
-import org.apache.spark.SparkConf;
-import org.apache.spark.sql.SparkSession;
 
 /**
  * The folders from which a table has moved on. They stay for a grace, since queries may still be reading
@@ -24,6 +22,11 @@ import org.apache.spark.sql.SparkSession;
  */
 final class Retired {
   private static final String GRACE = "spark.flintwheel.oldRowsGrace";
+  /**
+   * Lies among the replaced rows in a partition's usual folder, and fails a read in any format. They would
+   * otherwise pass for current with whoever reads that path, or adds the partition again after a drop.
+   */
+  private static final String WARNING = "these-rows-were-replaced-read-the-table-by-name.gz";
 
   private final HiveTable table;
   private final FileSystem fileSystem;
@@ -40,6 +43,21 @@ final class Retired {
     Records.write(fileSystem, noteOn(partition, folder), subject, files);
   }
 
+  /** For a folder that the metastore no longer names. */
+  void retire(Move move) throws IOException {
+    boolean isUsual = move.leavesUsualFolder();
+    if (isUsual && move.isDropped) {
+      delete(move.from);
+      return;
+    }
+    if (isUsual) Records.write(fileSystem, new Path(move.from, WARNING), Collections.singleton(WARNING));
+    note(move.partition, move.from, Folders.filesIn(fileSystem, move.from).keySet());
+  }
+
+  boolean holdsReplacedRows(Path usualFolder) throws IOException {
+    return fileSystem.exists(new Path(usualFolder, WARNING));
+  }
+
   /** Whether a writer that takes no turns has deleted some of its files. */
   boolean wasOverwritten(String partition, Path folder) throws IOException {
     List<List<String>> note = Records.read(fileSystem, noteOn(partition, folder));
@@ -49,15 +67,14 @@ final class Retired {
   /** Deletes the folders whose grace is over. Those of `changing` are also searched for rows that came late. */
   void tidy(Collection<String> changing) throws IOException {
     Set<String> keys = changing.stream().map(Retired::keyOf).collect(Collectors.toSet());
-    String grace = SparkSession.active().conf().get(GRACE, "1h");
-    long dueBeforeMs = System.currentTimeMillis() - new SparkConf(false).getTimeAsMs(GRACE, grace);
+    long dueBeforeMs = System.currentTimeMillis() - Durations.msOf(GRACE, "1h");
     for (FileStatus note : Swap.list(fileSystem, notes)) {
       boolean isDue = note.getModificationTime() <= dueBeforeMs;
       if (isDue || keys.contains(note.getPath().getName().split("\\.")[0])) tidy(note.getPath(), isDue);
     }
   }
 
-  /** For a statement that takes in whatever lies in the usual folders, where replaced rows must not return. */
+  /** For a statement that takes in whatever lies in the usual folders, which replaced rows would make unreadable. */
   void clearUsualFolders() throws IOException {
     for (FileStatus note : Swap.list(fileSystem, notes)) {
       List<List<String>> lists = Records.read(fileSystem, note.getPath());
@@ -73,9 +90,16 @@ final class Retired {
       Map<String, FileStatus> files = Folders.filesIn(fileSystem, folder);
       boolean isIntact = files.keySet().containsAll(lists.get(1));
       files.keySet().removeAll(new HashSet<>(lists.get(1)));
-      if (!isDue && files.isEmpty()) return;
+      boolean isWarnedOf = holdsReplacedRows(folder);
+      if (!isDue && files.isEmpty() && !isWarnedOf) return;
       Path current = table.locations(Collections.singleton(partition)).get(partition);
-      if (!folder.equals(current) && adopt(files, isIntact ? current : null) && isDue) delete(folder);
+      if (!folder.equals(current)) {
+        if (adopt(files, isIntact ? current : null) && isDue) delete(folder);
+      } else if (isWarnedOf) {
+        // Another writer has added the partition again. The warning goes last, so that this can be repeated.
+        for (String name : lists.get(1)) if (!name.equals(WARNING)) fileSystem.delete(Folders.fileIn(folder, name), false);
+        fileSystem.delete(new Path(folder, WARNING), false);
+      }
     }
     if (isDue) delete(note);
   }

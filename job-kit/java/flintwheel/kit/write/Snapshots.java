@@ -19,14 +19,14 @@ final class Snapshots {
   }
 
   /**
-   * Rows that were only added can follow anything. Others were computed from a partition as it was at
+   * Rows that were added without a look can follow anything. Others were computed from a partition as it was at
    * `first`, so no snapshot in `since` may have touched it.
    */
-  void refuseConflict(List<Object> held, Object first, List<Object> since) throws Unpublishable {
+  void refuseConflict(List<Object> held, boolean hasRead, Object first, List<Object> since) throws Unpublishable {
     Set<Integer> specs = new HashSet<>();
     Set<String> partitions = new HashSet<>();
     for (Object snapshot : held) {
-      if (isAppend(snapshot)) continue;
+      if (isAppend(snapshot) && !hasRead) continue;
       for (Object file : filesOf(snapshot, KINDS_OF_FILE)) {
         specs.add(call(file, "specId"));
         partitions.add(partitionOf(file));

@@ -77,7 +77,12 @@ final class Swap {
     List<Path> staged = Records.paths(lists.get(2));
     List<Path> placed = Records.paths(lists.get(3));
     for (int index = 0; index < placed.size(); index++) takeOut(placed.get(index), staged.get(index));
-    if (!list(fileSystem, old).isEmpty()) refuseIfWrittenSince(replaced);
+    // Files that an object store has put back look newly written.
+    Path undoing = journal.suffix("-undoing");
+    if (!list(fileSystem, old).isEmpty() && !fileSystem.exists(undoing)) {
+      refuseIfWrittenSince(replaced);
+      fileSystem.create(undoing).close();
+    }
     for (int index = 0; index < outgoing.size(); index++) {
       if (fileSystem.exists(aside(index))) putBack(fileSystem.getFileStatus(aside(index)), outgoing.get(index));
     }
@@ -103,7 +108,7 @@ final class Swap {
       if (!holdsRowsNewerThan(begunMs, place)) continue;
       throw new IOException("An overwrite of " + place + " broke off, and something without the job kit has "
           + "written there since. The rows from before are in " + old + ". Move back those that you need, "
-          + "delete " + old.getParent() + ", and run the job again.");
+          + "delete " + journal + ", and run the job again.");
     }
   }
 

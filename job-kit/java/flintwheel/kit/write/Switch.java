@@ -29,8 +29,7 @@ final class Switch {
   private static final long MOST_COPIED_FOR_AN_APPEND = 128L << 20;
   private static final List<String> STORES_THAT_RENAME = Arrays.asList("file", "hdfs", "viewfs");
   /** For a reader that has just been told the old location, and is about to list it. */
-  private static final long SETTLE_MS = 200;
-  private static final long SETTLE_ON_OBJECT_STORES_MS = 2000;
+  private static final String PAUSE = "spark.flintwheel.readerPause";
   /** Makes a read of the table's folder fail in any format, where it would miss the partitions that moved. */
   private static final String SIGNPOST = "read-this-table-by-name/its-partitions-have-moved.gz";
 
@@ -39,6 +38,7 @@ final class Switch {
   private final Path staging;
   private final Change change;
   private final Retired retired;
+  private final long pauseMs;
   private final String id = UUID.randomUUID().toString();
   private final List<Move> moves = new ArrayList<>();
 
@@ -48,6 +48,7 @@ final class Switch {
     this.staging = staging;
     this.change = change;
     this.retired = new Retired(table);
+    pauseMs = Durations.msOf(PAUSE, STORES_THAT_RENAME.contains(fileSystem.getUri().getScheme()) ? "200ms" : "2s");
   }
 
   /** `receipt`, if there is one, is a file that is made if and only if the change takes effect. */
@@ -70,6 +71,7 @@ final class Switch {
     for (Move move : moves) if (move.isSwitched()) places.put(move.partition, move.to);
     if (movesAny) table.move(places);
     else table.add(places);
+    if (moves.stream().anyMatch(Move::leavesUsualFolder)) Thread.sleep(pauseMs);
     unfinished.finish();
   }
 
@@ -80,9 +82,8 @@ final class Switch {
     for (String partition : partitions) {
       Path from = table.isPartitioned() ? locations.get(partition) : table.root;
       Path own = from == null ? Folders.below(table.root, partition) : from;
-      // The usual folder of a new partition may hold the retired rows of one that was dropped.
       boolean leaves = mayMovePartitions()
-          && (from == null ? !Swap.isVacant(fileSystem, own) : change.replaces(partition) && Folders.isInside(table.root, from));
+          && (from == null ? retired.holdsReplacedRows(own) : change.replaces(partition) && Folders.isInside(table.root, from));
       boolean isDropped = !change.incoming.containsKey(partition);
       moves.add(new Move(partition, from, null, leaves ? hidden(Folders.ROWS, partition) : own, isDropped));
     }
@@ -130,9 +131,7 @@ final class Switch {
     Copies.make(fileSystem, sourceOf);
     table.add(added);
     table.move(existing);
-    if (existing.isEmpty()) return;
-    boolean renames = STORES_THAT_RENAME.contains(fileSystem.getUri().getScheme());
-    Thread.sleep(renames ? SETTLE_MS : SETTLE_ON_OBJECT_STORES_MS);
+    if (!existing.isEmpty()) Thread.sleep(pauseMs);
   }
 
   private void swapFiles() throws IOException {

@@ -82,8 +82,7 @@ final class Unfinished {
     table.drop(moves.stream().filter(move -> move.isDropped).map(move -> move.partition).collect(Collectors.toList()));
     Retired retired = new Retired(table);
     for (Move move : moves) {
-      if (move.from == null || move.from.equals(move.to)) continue;
-      retired.note(move.partition, move.from, Folders.filesIn(fileSystem, move.from).keySet());
+      if (move.from != null && !move.from.equals(move.to)) retired.retire(move);
     }
     fileSystem.delete(new Path(staging, RECORD), false);
   }
@@ -93,8 +92,16 @@ final class Unfinished {
     boolean isShown = moves.stream().noneMatch(Move::isSwitched)
         || moves.stream().anyMatch(move -> move.isSwitched() && move.to.equals(locations.get(move.partition)));
     boolean isSwapped = fileSystem.exists(new Path(staging, SWAPPED));
-    if (isSwapped && (isShown || !new Swap(fileSystem, staging).isUnfinished())) finish();
-    else takeBack(locations);
+    boolean hasJournal = new Swap(fileSystem, staging).isUnfinished();
+    if (!isSwapped || (hasJournal && !isShown)) {
+      takeBack(locations);
+      return;
+    }
+    // It may have been another writer that added one of the new partitions, and so showed its rows.
+    Map<String, Path> missing = new HashMap<>();
+    for (Move move : moves) if (move.from == null && !locations.containsKey(move.partition)) missing.put(move.partition, move.to);
+    if (hasJournal) table.add(missing);
+    finish();
   }
 
   private void takeBack(Map<String, Path> locations) throws IOException {

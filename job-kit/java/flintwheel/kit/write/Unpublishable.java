@@ -13,7 +13,7 @@ final class Unpublishable extends Exception {
 
   static Unpublishable conflict(String partition) {
     String what = partition.isEmpty() ? "the table" : "its partition " + partition;
-    return new Unpublishable("conflict", "another writer has changed " + what + " since the job replaced rows there");
+    return new Unpublishable("conflict", "another writer has changed " + what + " since the job wrote there");
   }
 
   static Unpublishable gone(String cause) {

@@ -47,7 +47,7 @@ class Writes:
     def hold(self, command: Any, attempt_id: str) -> Any:
         """Writes the files where only the readers of that attempt's rows look."""
         held = self.jvm.kit.heldFiles(command, attempt_id)
-        layer = held.newLayer()
+        layer = held.newLayer(command)
         self.execute(self.pointed_at(command, layer))
         held.keep(layer, command)
         return self.spark.emptyDataFrame()
