@@ -4,12 +4,14 @@ import { startProduct } from '@flintwheel/testing/product';
 import type { Bench, BenchContext, Figure } from '../bench';
 import { timingFigures } from '../figures';
 
-const RUN_TIMEOUT_MS = 900_000;
+const RUN_TIMEOUT_MS = 1_800_000;
 const TARGET = { text: 'within 5%', maxRatio: 1.05 };
 const WRITES = {
   append: 'an append of 8 files',
   overwrite: 'an overwrite of 8 files',
   partitions: 'an append of 400 files to 50 partitions',
+  managed: "an overwrite of a managed table's partition",
+  external: "an overwrite of an external table's partition",
 };
 
 type Samples = Record<keyof typeof WRITES, Record<'kit' | 'plain', number[]>>;
