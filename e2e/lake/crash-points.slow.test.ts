@@ -7,6 +7,9 @@ import { createTable, kindOf, rows } from './kinds';
 import { holdBadRows } from './publishing';
 import { inSession, lib, useLake } from './rig';
 
+/** Each test has some forty points. */
+jest.setTimeout(1_800_000);
+
 const folder = mkdtempSync(join(tmpdir(), 'flintwheel-mortal-'));
 afterAll(() => rmSync(folder, { recursive: true }));
 useLake([], async () => ({

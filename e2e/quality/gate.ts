@@ -89,12 +89,21 @@ test('the write-audit-publish example publishes the good day only', async () => 
   );
   const good = await settled('write-audit-publish', { date: '2026-12-29' });
   const bad = await settled('write-audit-publish', { date: '2026-12-30' });
-  expect(states(good)).toEqual(['succeeded', 'succeeded', 'succeeded', 'succeeded']);
-  expect(states(bad)).toEqual(['blocked', 'checking', 'waiting', 'waiting']);
+  expect(states(good)).toEqual(['succeeded', 'succeeded']);
+  expect(states(bad)).toEqual(['blocked', 'checking']);
   expect(bad.jobs[0].reason).toContain('check primaryKey(id) failed on 2 of 3 rows');
   expect(await sql(`SELECT day, int(id) FROM ${db}.orders ORDER BY id`)).toEqual([
     ['2026-12-29', 1],
     ['2026-12-29', 2],
   ]);
-  expect(await sql(`SELECT DISTINCT run FROM ${db}.staged_orders`)).toEqual([[bad.id]]);
+  const held = await product.cli(
+    'sql',
+    '--held',
+    bad.id,
+    'write',
+    '--json',
+    '-e',
+    `SELECT count(*) FROM ${db}.orders`,
+  );
+  expect(held.json()).toMatchObject({ items: [{ rows: [['5']] }] });
 });

@@ -16,8 +16,16 @@ jobs:
 
   clean:
     needs: [ingest]
-    file: ./clean.py
-    args: ['{{ date }}', '{{ country }}']
+    sql: |
+      CREATE TABLE IF NOT EXISTS demo.orders
+        (id BIGINT, product STRING, amount DECIMAL(10, 2), status STRING, day DATE, country STRING)
+        USING parquet PARTITIONED BY (day, country);
+
+      INSERT OVERWRITE demo.orders PARTITION (day = :date, country = :country)
+      SELECT bigint(id), product, CAST(amount AS DECIMAL(10, 2)), lower(status)
+      FROM demo.raw_orders WHERE day = :date AND country = :country
+    # No reader of demo.orders sees these rows until the checks have passed.
+    publish: afterChecks
     checks:
       - table: demo.orders
         where: day = :date AND country = :country

@@ -38,7 +38,7 @@ async function tour(flintwheel, { link, stopped }) {
 
   console.log(`\nWatch it in the console: ${link}`);
 
-  heading('Running three PySpark jobs, a SQL job and checks, for two countries');
+  heading('Running two PySpark jobs, two SQL jobs and checks, for two countries');
   await show('apply', PIPELINE);
   const [germany, france] = await Promise.all([run('DE'), run('FR')]);
 
@@ -49,9 +49,13 @@ async function tour(flintwheel, { link, stopped }) {
   await show('why', france.id);
   checkRuns(germany, france);
 
-  heading('The resulting data');
+  heading("What readers see: none of France's orders");
   await show('sql', '-e', COUNTS[1]);
   await show('sql', '-e', RESULT);
+  heading("What you see when you ask for France's held rows");
+  const held = ['sql', '--held', france.id, 'clean', '-e', COUNTS[1]];
+  await show(...held);
+  assert.deepEqual((await read(...held)).items[0].rows.map(String), ['DE,6', 'FR,4']);
   const queries = [RESULT, 'SELECT DISTINCT country FROM demo.revenue', ...COUNTS];
   checkData(await read('sql', '-e', queries.join('; ')));
 
@@ -89,7 +93,8 @@ function checkRuns(germany, france) {
 }
 
 function checkData({ items: [bestSellers, countriesWithRevenue, landed, cleaned] }) {
-  for (const { rows } of [landed, cleaned]) assert.deepEqual(rows.map(String), ['DE,6', 'FR,4']);
+  assert.deepEqual(landed.rows.map(String), ['DE,6', 'FR,4']);
+  assert.deepEqual(cleaned.rows.map(String), ['DE,6']);
   assert.deepEqual(bestSellers.rows.map(String), [
     'DE,1,kettle,79.80,66.5',
     'DE,2,teapot,24.50,20.4',
@@ -102,9 +107,7 @@ try {
   heading('Setting up Postgres, Kafka, Livy, Spark, a Hive Metastore and Flintwheel');
   await withStack(tour);
   heading('Done');
-  console.log(
-    "As expected, Germany's sales were published, and France's were stopped before anything read them.",
-  );
+  console.log("As expected, Germany's sales were published, and no reader ever saw France's bad day.");
   console.log(
     'The stack is stopped and deleted. To run a script of your own, see docs/getting-started/first-pipeline.md.',
   );
