@@ -1,9 +1,11 @@
 // PySpark jobs, under the job kit.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { createTable, expectOnlyWholeStates, type Kind, kindOf } from './kinds';
+import { eventually } from '../harness';
+import { PATIENCE_MS } from '../harness/warm-sql';
+import { createTable, expectOnlyWholeStates, type Kind, kindOf, rows } from './kinds';
 import { act, held } from './publishing';
-import { jobOf, lake, product, runJob, startJob } from './rig';
+import { jobOf, lake, product, runJob, startJob, untilRun } from './rig';
 
 export const LOAD = { 'load.py': readFileSync(join(__dirname, 'load.py')) };
 
@@ -26,6 +28,22 @@ export function testBatchWrites(kinds: Kind[]): void {
     ];
     expectOnlyWholeStates(kind, await stop(), states);
     if (kind.isExternal) expect(await table.stateByPath()).toBe(states.at(-1));
+  });
+}
+
+export function testBatchesSideBySide(kinds: Kind[]): void {
+  test('two batch jobs and a SQL job append to the same partitions, and keep all their rows', async () => {
+    const tables = await Promise.all(kinds.map((kind) => createTable(kind)));
+    const thrice = [...tables, ...tables, ...tables].map(({ name }) => name);
+    const batch = (amount: number) =>
+      startJob({ file: './load.py', args: thrice.map((name) => `append:${name}:a,b:2:${amount}`) }, LOAD);
+    const runs = [await batch(1), await batch(10)];
+    await eventually('a batch to write', () => tables[0].state(), PATIENCE_MS);
+    runs.push(
+      await startJob({ sql: thrice.map((name) => `INSERT INTO ${name} ${rows('a,b', 2, 100)}`).join(';') }),
+    );
+    for (const id of runs) await jobOf(id, 'succeeded');
+    for (const { state } of tables) expect(await state()).toBe('a 18 666, b 18 666');
   });
 }
 
@@ -63,7 +81,7 @@ export function testHeldBatch(kind: Kind): void {
     ]);
 
     await act('waive', id);
-    await product.waitForRun(id, 'succeeded');
+    await untilRun(id, 'succeeded');
     expectOnlyWholeStates(kind, await stop(), ['', 'a 4 -4, b 6 6']);
     expect(await other.state()).toBe('a 2 2');
   });

@@ -6,7 +6,7 @@ import { PATIENCE_MS, uniqueName } from '../harness/warm-sql';
 import { buildJar } from './jars';
 import { createTable, kindOf, rows } from './kinds';
 import { act, holdBadRows } from './publishing';
-import { inSession, outsider, product } from './rig';
+import { inSession, outsider, product, untilRun } from './rig';
 
 export function testRowChanges(): void {
   test.each(['copy-on-write', 'merge-on-read'])(
@@ -27,7 +27,7 @@ export function testRowChanges(): void {
       await outsider.run(`INSERT INTO ${name} ${rows('c', 2, 1)}`, expire);
       expect(await table.state()).toBe('a 4 4, b 4 4, c 6 6');
       await act('waive', id);
-      await product.waitForRun(id, 'succeeded');
+      await untilRun(id, 'succeeded');
       await outsider.run(expire);
       expect(await table.state()).toBe('a 4 10, c 6 6, e 1 -5');
       expect(await outsider.run(`SELECT name FROM ${name}.refs`)).toEqual(['main']);
@@ -35,10 +35,34 @@ export function testRowChanges(): void {
   );
 }
 
+export function testDeletes(): void {
+  test.each([
+    ['TRUNCATE TABLE $T', 'c 2 -2'],
+    ['DELETE FROM $T', 'c 2 -2'],
+    ["DELETE FROM $T WHERE day = 'a'", 'b 2 2, c 2 -2'],
+    [
+      "INSERT INTO $T VALUES (0, 1, 'd'), (1, 1, 'd'); DELETE FROM $T WHERE day = 'd' AND id = 0",
+      'a 2 2, b 2 2, c 2 -2, d 1 1',
+    ],
+    ["INSERT OVERWRITE $T PARTITION (day = 'a') SELECT id, 0 FROM range(0)", 'b 2 2, c 2 -2'],
+  ])('on Iceberg, %s takes no row from readers until it is published', async (sql, published) => {
+    const { name, state } = await createTable(kindOf('iceberg on disk'));
+    await inSession(`INSERT INTO ${name} ${rows('a,b', 2, 1)}`);
+    const { id } = await holdBadRows(
+      name,
+      `${sql.replaceAll('$T', name)}; INSERT INTO ${name} ${rows('c', 2, -1)}`,
+    );
+    expect(await state()).toBe('a 2 2, b 2 2');
+    await act('waive', id);
+    await untilRun(id, 'succeeded');
+    expect(await state()).toBe(published);
+  });
+}
+
 export function testStaleRows(): void {
   const expectConflict = async (id: string) => {
     await act('waive', id);
-    expect((await product.waitForRun(id, 'failed')).jobs[0].reason).toContain('another writer has changed');
+    expect((await untilRun(id, 'failed')).jobs[0].reason).toContain('another writer has changed');
   };
 
   test.each(['WHEN MATCHED THEN UPDATE SET *', ''])(

@@ -1,5 +1,5 @@
-import { testBatchWrites, testHeldBatch } from './batches';
-import { testCommitConflicts, testRowChanges, testStaleRows } from './conflicts';
+import { testBatchesSideBySide, testBatchWrites, testHeldBatch } from './batches';
+import { testCommitConflicts, testDeletes, testRowChanges, testStaleRows } from './conflicts';
 import { isOfHive, kindOf, onBothStores } from './kinds';
 import { testLateWriter, testOldLocations } from './old-locations';
 import { testPublishing, testPublishingBesideOthers } from './publishing';
@@ -25,12 +25,14 @@ describe('edges', () => {
   testLateWriter();
   testRefusals(['parquet', 'iceberg', 'delta']);
   testRowChanges();
+  testDeletes();
   testStaleRows();
   testCommitConflicts(['iceberg', 'delta']);
 });
 
 describe('batches', () => {
   testBatchWrites(KINDS.filter(isOfHive));
+  testBatchesSideBySide(['parquet on s3', 'external parquet on s3', 'iceberg on s3'].map(kindOf));
   testHeldBatch(kindOf('iceberg on s3'));
 });
 

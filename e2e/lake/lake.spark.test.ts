@@ -6,7 +6,8 @@ import { testPublishing } from './publishing';
 import { useLake } from './rig';
 import { testWrites } from './writes';
 
-useLake(['iceberg']);
+// Beside the other tests, a reader can stall for longer than the default pause, which the slow suite keeps.
+useLake(['iceberg'], async () => ({ 'spark.flintwheel.readerPause': '3s' }));
 
 const [parquet, iceberg] = ['parquet on disk', 'iceberg on disk'].map(kindOf);
 

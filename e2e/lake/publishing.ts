@@ -1,7 +1,7 @@
 // `publish: afterChecks` in SQL jobs.
 import { eventually } from '../harness';
 import { createTable, expectOnlyWholeStates, isOfHive, type Kind, rows } from './kinds';
-import { inSession, jobOf, lib, outsider, product, runJob, startJob } from './rig';
+import { inSession, jobOf, lib, outsider, product, runJob, startJob, untilRun } from './rig';
 
 export const held = (table: string) => ({
   publish: 'afterChecks',
@@ -62,7 +62,7 @@ export function testPublishing(kind: Kind): void {
 
     await act('cancel', cancelled.id);
     await act('waive', waived.id);
-    await product.waitForRun(waived.id, 'succeeded');
+    await untilRun(waived.id, 'succeeded');
     await untilDiscarded(cancelled.attemptId);
     expectOnlyWholeStates(kind, await stop(), ['', 'a 4 -4']);
     expect(await inSession(show(cancelled), table.summary)).toEqual(['a 4 -4']);
@@ -80,10 +80,10 @@ export function testPublishingBesideOthers(kind: Kind): void {
     await outsider.run(`INSERT INTO ${name} ${rows('c,d', 2, 5)}`);
     for (const { id } of [second, first]) {
       await act('waive', id);
-      await product.waitForRun(id, 'succeeded');
+      await untilRun(id, 'succeeded');
     }
     await act('waive', overtaken.id);
-    const { jobs } = await product.waitForRun(overtaken.id, 'failed');
+    const { jobs } = await untilRun(overtaken.id, 'failed');
     expect(jobs[0].reason).toContain('another writer has changed its partition day=c');
     expect(await table.state()).toBe('a 4 -4, b 4 -4, c 4 12, d 2 10');
   });
@@ -104,7 +104,7 @@ export function testPublishingBesideOthers(kind: Kind): void {
     expect([await settle('vet'), await table.state()]).toEqual([done, '']);
     expect(await Promise.all(['publish', 'publish', 'publish'].map(settle))).toEqual([done, done, done]);
     await act('waive', id);
-    await product.waitForRun(id, 'succeeded');
+    await untilRun(id, 'succeeded');
     expect(await table.state()).toBe('a 4 -4, b 4 -4');
   });
 }

@@ -52,6 +52,8 @@ export async function jobOf(runId: string, state: string) {
   return job;
 }
 
+export const untilRun = (id: string, state) => product.waitForRun(id, state, PATIENCE_MS);
+
 export const runJob = async (job: object, state = 'succeeded', files?) =>
   jobOf(await startJob(job, files), state);
 

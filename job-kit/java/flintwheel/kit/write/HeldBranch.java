@@ -18,6 +18,10 @@ final class HeldBranch {
   private static final String SELECTED = "spark.wap.branch";
   private static final String SELECTED_BY_US = "spark.flintwheel.branch";
   private static final String ENABLED = "write.wap.enabled";
+  private static final String EXCLUDED_RULES = "spark.sql.optimizer.excludedRules";
+  /** Iceberg judges by main whether a DELETE covers whole files, and then fails on the branch's own. */
+  private static final String DELETE_WHOLE_FILES =
+      "org.apache.spark.sql.execution.datasources.v2.OptimizeMetadataOnlyDeleteFromTable";
   /** In the summary of each published snapshot. */
   private static final String PUBLISHED_BY = "flintwheel.attempt";
   private static final int MOST_COMMITS = 20;
@@ -59,6 +63,8 @@ final class HeldBranch {
     }
     session.conf().set(SELECTED, branchOf(attempt));
     session.conf().set(SELECTED_BY_US, branchOf(attempt));
+    String excluded = session.conf().get(EXCLUDED_RULES, "");
+    if (!excluded.contains(DELETE_WHOLE_FILES)) session.conf().set(EXCLUDED_RULES, excluded + "," + DELETE_WHOLE_FILES);
   }
 
   /** Before each write. Without the table's property, Iceberg would write to main whatever is selected. */
