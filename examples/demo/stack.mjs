@@ -1,6 +1,6 @@
 // A throwaway `flintwheel dev`.
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { addAbortListener, once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { createServer } from 'node:net';
@@ -49,8 +49,9 @@ export async function withStack(use) {
     stopping.signal.throwIfAborted();
     const command = [join(root, 'bin/flintwheel.js'), ...args, '--data-dir', dataDir];
     const child = spawn(process.execPath, command, { cwd: root, env, stdio });
-    stopping.signal.addEventListener('abort', () => child.kill());
+    const killing = addAbortListener(stopping.signal, () => child.kill());
     const ended = once(child, 'close').then(([code]) => code);
+    child.on('close', () => killing[Symbol.dispose]());
     endings.push(ended);
     return Object.assign(child, { ended });
   }
