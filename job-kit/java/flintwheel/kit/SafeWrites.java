@@ -26,7 +26,9 @@ final class SafeWrites {
     File kit = new File(SafeWrites.class.getProtectionDomain().getCodeSource().getLocation().toURI());
     System.setProperty("flintwheel.kit.jar", kit.getPath());
     defineBesideSpark(kit);
-    if (announce != null) Class.forName(PACKAGE + "HeldBatch").getMethod("install", BiConsumer.class).invoke(null, announce);
+    if (announce != null) {
+      Class.forName(PACKAGE + "HeldBatch").getMethod("install", BiConsumer.class).invoke(null, announce);
+    }
     if (System.getProperty(PROTOCOL) != null) return;
     System.setProperty(PROTOCOL, PACKAGE + "StagingProtocol");
     String others = System.getProperty(EXTENSIONS, "").trim();

@@ -10,7 +10,8 @@ final class Durations {
   static long msOf(String key, String fallback) {
     String value = SparkSession.active().conf().get(key, fallback).trim();
     if (!value.matches("\\d{1,9}(ms|s|m|h|d)")) {
-      throw new IllegalArgumentException(key + " is \"" + value + "\". Give a number with its unit, such as " + fallback + ".");
+      throw new IllegalArgumentException(key + " is \"" + value + "\". Give a number with its unit, such as "
+          + fallback + ".");
     }
     return new SparkConf(false).getTimeAsMs(key, value);
   }

@@ -134,7 +134,9 @@ final class HeldBranch {
         call(transaction, "commitTransaction");
         return;
       } catch (RuntimeException failure) {
-        if (tries == MOST_COMMITS || !Reflect.kindOf(failure).matches("Commit(Failed|StateUnknown)Exception")) throw failure;
+        if (tries == MOST_COMMITS || !Reflect.kindOf(failure).matches("Commit(Failed|StateUnknown)Exception")) {
+          throw failure;
+        }
       }
       Thread.sleep(ThreadLocalRandom.current().nextLong(pauseMs));
       pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS);

@@ -73,7 +73,9 @@ public final class HeldFiles {
     List<Layer> layers = new ArrayList<>();
     for (List<List<String>> lists; (lists = Records.read(fileSystem, recordOf(layers.size()))) != null; ) {
       Layer layer = new Layer(new Path(folder, lists.get(0).get(0)));
-      for (int index = 0; index < lists.get(1).size(); index++) layer.digests.put(lists.get(1).get(index), lists.get(2).get(index));
+      for (int index = 0; index < lists.get(1).size(); index++) {
+        layer.digests.put(lists.get(1).get(index), lists.get(2).get(index));
+      }
       layer.change.replaced.addAll(layer.digests.keySet());
       for (String partition : lists.get(3)) layer.change.foldersOf(partition).add(Folders.below(layer.folder, partition));
       lists.get(4).forEach(layer.change::foldersOf);
@@ -93,7 +95,8 @@ public final class HeldFiles {
       if (layers.isEmpty()) throw Unpublishable.gone("the folder " + folder + " has been deleted");
       Change whole = new Change();
       for (Layer layer : layers) {
-        for (Map.Entry<String, String> now : digestsOf(filesUnder(table, layer.change.replaced), layer.change).entrySet()) {
+        Map<String, String> digests = digestsOf(filesUnder(table, layer.change.replaced), layer.change);
+        for (Map.Entry<String, String> now : digests.entrySet()) {
           if (!now.getValue().equals(layer.digests.get(now.getKey()))) throw Unpublishable.conflict(now.getKey());
         }
         whole.followWith(layer.change);
@@ -143,10 +146,13 @@ public final class HeldFiles {
     for (String prefix : change.replaced) names.put(prefix, new StringBuilder());
     files.forEach((partition, ofPartition) -> {
       if (!change.replaces(partition)) return;
-      for (String file : ofPartition) names.get(change.prefixThatReplaces(partition)).append(partition + "/" + file + "\n");
+      for (String file : ofPartition) {
+        names.get(change.prefixThatReplaces(partition)).append(partition + "/" + file + "\n");
+      }
     });
     Map<String, String> digests = new TreeMap<>();
-    names.forEach((prefix, all) -> digests.put(prefix, UUID.nameUUIDFromBytes(all.toString().getBytes(UTF_8)).toString()));
+    names.forEach((prefix, all) ->
+        digests.put(prefix, UUID.nameUUIDFromBytes(all.toString().getBytes(UTF_8)).toString()));
     return digests;
   }
 

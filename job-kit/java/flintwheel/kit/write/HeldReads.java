@@ -71,7 +71,9 @@ final class HeldReads extends Rule<LogicalPlan> {
     if (Proxy.isProxyClass(files.location().getClass())) return node;
     if (node.catalogTable().isEmpty()) {
       Configuration conf = session.sessionState().newHadoopConfWithOptions(files.options());
-      for (Path path : Reflect.<Path>itemsOf(Reflect.call(files.location(), "rootPaths"))) refusePath(path, conf, attempt);
+      for (Path path : Reflect.<Path>itemsOf(Reflect.call(files.location(), "rootPaths"))) {
+        refusePath(path, conf, attempt);
+      }
       return node;
     }
     CatalogTable table = node.catalogTable().get();
@@ -84,7 +86,9 @@ final class HeldReads extends Rule<LogicalPlan> {
   private LogicalPlan unlessHeld(LogicalPlan node, String attempt) throws IOException {
     CatalogTable table = ((HiveTableRelation) node).tableMeta();
     boolean hasFolder = table.storage().locationUri().isDefined();
-    if (!hasFolder || !heldIn(new Path(table.location()), session.sessionState().newHadoopConf(), attempt).exist()) return node;
+    if (!hasFolder || !heldIn(new Path(table.location()), session.sessionState().newHadoopConf(), attempt).exist()) {
+      return node;
+    }
     throw new IllegalStateException("Hive's own reader cannot see the held rows of " + table.qualifiedName()
         + ". Leave spark.sql.hive.convertMetastoreParquet and convertMetastoreOrc on.");
   }

@@ -97,13 +97,16 @@ public final class HeldTable {
     LogicalPlan target = call(command, "table");
     while (!childrenOf(target).isEmpty()) target = childrenOf(target).get(0);
     boolean isRelation = target instanceof DataSourceV2Relation;
-    if (!isRelation && !Reflect.kindOf(target).equals("ResolvedTable")) throw refusal("it writes no Iceberg table", ELSEWHERE);
+    if (!isRelation && !Reflect.kindOf(target).equals("ResolvedTable")) {
+      throw refusal("it writes no Iceberg table", ELSEWHERE);
+    }
     Object table = call(target, "table");
     if (Reflect.kindOf(table).equals("RowLevelOperationTable")) table = call(table, "table");
     if (Reflect.kindOf(table).equals("NoopTable")) return new ArrayList<>();
     String described = call(table, "name");
     if (!table.getClass().getName().equals("org.apache.iceberg.spark.source.SparkTable")) {
-      throw refusal(described + " commits by its own rules, and has no branches", "Use an Iceberg table, or remove `publish`");
+      throw refusal(described + " commits by its own rules, and has no branches",
+          "Use an Iceberg table, or remove `publish`");
     }
     refuseOldRelease(table);
     CatalogPlugin catalog = isRelation ? ((DataSourceV2Relation) target).catalog().get() : call(target, "catalog");
@@ -116,30 +119,37 @@ public final class HeldTable {
     List<String> name = new ArrayList<>(Arrays.asList(identifier.namespace()));
     name.add(0, catalog.name());
     name.add(identifier.name());
-    boolean readsItself = Reflect.kindOf(command).matches("ReplaceData|WriteDelta") || command instanceof V2WriteCommand && anyIn(call(command, "query"),
+    boolean readsItself = Reflect.kindOf(command).matches("ReplaceData|WriteDelta")
+        || command instanceof V2WriteCommand && anyIn(call(command, "query"),
         node -> node instanceof DataSourceV2Relation && ((DataSourceV2Relation) node).table().name().equals(described));
     return Arrays.asList(new HeldTable(name, table, readsItself));
   }
 
   private static void refuseOldRelease(Object table) {
     Unchecked.run(() -> {
-      String version = call(Class.forName("org.apache.iceberg.IcebergBuild", true, table.getClass().getClassLoader()), "version");
+      String version = call(Class.forName("org.apache.iceberg.IcebergBuild", true, table.getClass().getClassLoader()),
+          "version");
       if (OLD_ICEBERG.matcher(version).matches()) throw refusal("this is Iceberg " + version, "Use 1.4 or later");
     });
   }
 
   private static HeldTable ofFiles(LogicalPlan command, boolean isBatch) {
     InsertIntoHadoopFsRelationCommand insert = (InsertIntoHadoopFsRelationCommand) command;
-    if (insert.catalogTable().isEmpty()) throw refusal("it writes the path " + insert.outputPath() + ", and no table", ELSEWHERE);
+    if (insert.catalogTable().isEmpty()) {
+      throw refusal("it writes the path " + insert.outputPath() + ", and no table", ELSEWHERE);
+    }
     CatalogTable table = insert.catalogTable().get();
     if (isBatch) {
       throw refusal(table.qualifiedName() + " is a Hive table, and a batch job can hold back only Iceberg's",
           "Write it in a SQL job, or use an Iceberg table");
     }
     if (!HiveTable.directsItsReaders(table)) {
-      throw refusal("the metastore does not list the partitions of " + table.qualifiedName(), "Run MSCK REPAIR TABLE on it");
+      throw refusal("the metastore does not list the partitions of " + table.qualifiedName(),
+          "Run MSCK REPAIR TABLE on it");
     }
-    if (insert.ifPartitionNotExists()) throw refusal("IF NOT EXISTS would be judged before the rows are published", "Leave that out");
+    if (insert.ifPartitionNotExists()) {
+      throw refusal("IF NOT EXISTS would be judged before the rows are published", "Leave that out");
+    }
     return new HeldTable(Arrays.asList("spark_catalog", table.database(), table.identifier().table()), null, false);
   }
 
@@ -161,7 +171,9 @@ public final class HeldTable {
       return refusal("a table that is created or replaced from a query shows its rows at once",
           "Use CREATE TABLE IF NOT EXISTS, and then " + (isBatch ? "append to it or overwrite it" : "INSERT"));
     }
-    if (kind.equals("InsertIntoHiveTable")) return refusal("Hive's own writer loads its rows at once", "Store the table as Parquet or ORC");
+    if (kind.equals("InsertIntoHiveTable")) {
+      return refusal("Hive's own writer loads its rows at once", "Store the table as Parquet or ORC");
+    }
     return refusal(kind.replaceFirst("Command$", "") + " takes effect at once", ELSEWHERE);
   }
 

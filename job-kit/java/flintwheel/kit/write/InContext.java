@@ -53,7 +53,9 @@ public final class InContext {
     Path target = fileSystem.makeQualified(insert.outputPath());
     boolean isDynamic = insert.dynamicPartitionOverwrite();
     List<Path> replaced = new ArrayList<>();
-    if (insert.mode() == SaveMode.Overwrite && !isDynamic) replaced.add(Folders.below(target, Change.namedPrefixOf(insert)));
+    if (insert.mode() == SaveMode.Overwrite && !isDynamic) {
+      replaced.add(Folders.below(target, Change.namedPrefixOf(insert)));
+    }
     return new StagedWrite(fileSystem, target, insert, isDynamic, replaced);
   }
 
@@ -95,7 +97,8 @@ public final class InContext {
     List<String> parts =
         Reflect.itemsOf(Reflect.call(SparkSession.active().sessionState().sqlParser(), "parseMultipartIdentifier", name));
     try {
-      boolean isThere = format.equals(HeldTable.HIVE) ? settleFiles(verb, attempt, parts) : settleBranch(verb, attempt, parts);
+      boolean isThere = format.equals(HeldTable.HIVE)
+          ? settleFiles(verb, attempt, parts) : settleBranch(verb, attempt, parts);
       if (!isThere && !verb.equals("discard")) throw Unpublishable.gone("the table has been dropped or renamed");
       return Arrays.asList("done");
     } catch (Unpublishable refusal) {
@@ -131,6 +134,7 @@ public final class InContext {
   }
 
   private static FileSystem fileSystemOf(InsertIntoHadoopFsRelationCommand insert) throws IOException {
-    return insert.outputPath().getFileSystem(SparkSession.active().sessionState().newHadoopConfWithOptions(insert.options()));
+    return insert.outputPath()
+        .getFileSystem(SparkSession.active().sessionState().newHadoopConfWithOptions(insert.options()));
   }
 }

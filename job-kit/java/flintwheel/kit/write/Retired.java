@@ -97,7 +97,9 @@ final class Retired {
         if (adopt(files, isIntact ? current : null) && isDue) delete(folder);
       } else if (isWarnedOf) {
         // Another writer has added the partition again. The warning goes last, so that this can be repeated.
-        for (String name : lists.get(1)) if (!name.equals(WARNING)) fileSystem.delete(Folders.fileIn(folder, name), false);
+        for (String name : lists.get(1)) {
+          if (!name.equals(WARNING)) fileSystem.delete(Folders.fileIn(folder, name), false);
+        }
         fileSystem.delete(new Path(folder, WARNING), false);
       }
     }

@@ -137,7 +137,8 @@ public final class StagedWrite {
     Map<String, Path> written = Folders.partitionsIn(fileSystem, output(), Change.depthOf(insert));
     Map<Path, String> partitionAt = new HashMap<>();
     if (!elsewhere.isEmpty()) {
-      now.locations(Collections.singleton(Change.namedPrefixOf(insert))).forEach((name, place) -> partitionAt.put(place, name));
+      now.locations(Collections.singleton(Change.namedPrefixOf(insert)))
+          .forEach((name, place) -> partitionAt.put(place, name));
     }
     for (Map.Entry<Path, Path> folder : elsewhere.entrySet()) {
       // Another write may have moved the partition on since Spark looked.

@@ -64,7 +64,9 @@ public final class StagingProtocol extends SQLHadoopMapReduceCommitProtocol {
         if (Statement.current() != null) hiveWrite = new HiveWrite(fileSystem, fileSystem.makeQualified(target));
       } else if (hasDefaultCommitter(conf)) {
         InsertIntoHadoopFsRelationCommand insert = Statement.currentInsert();
-        if (insert == null || insert.catalogTable().isEmpty()) TableCreation.refuseIfOvertaken(fileSystem.makeQualified(target));
+        if (insert == null || insert.catalogTable().isEmpty()) {
+          TableCreation.refuseIfOvertaken(fileSystem.makeQualified(target));
+        }
         write = new StagedWrite(fileSystem, fileSystem.makeQualified(target), insert, isDynamic, toDelete);
         conf.set(FileOutputFormat.OUTDIR, write.output().toString());
         sparks = new SQLHadoopMapReduceCommitProtocol(jobId, write.output().toString(), false);

@@ -82,8 +82,9 @@ final class Switch {
     for (String partition : partitions) {
       Path from = table.isPartitioned() ? locations.get(partition) : table.root;
       Path own = from == null ? Folders.below(table.root, partition) : from;
-      boolean leaves = mayMovePartitions()
-          && (from == null ? retired.holdsReplacedRows(own) : change.replaces(partition) && Folders.isInside(table.root, from));
+      boolean leaves = mayMovePartitions() && (from == null
+          ? retired.holdsReplacedRows(own)
+          : change.replaces(partition) && Folders.isInside(table.root, from));
       boolean isDropped = !change.incoming.containsKey(partition);
       moves.add(new Move(partition, from, null, leaves ? hidden(Folders.ROWS, partition) : own, isDropped));
     }
@@ -140,7 +141,9 @@ final class Switch {
     Map<Path, Path> placeOf = new LinkedHashMap<>();
     for (Move move : moves) {
       if (change.replaces(move.partition)) replaced.add(move.to);
-      for (Path folder : change.incoming.getOrDefault(move.partition, Collections.emptyList())) placeOf.put(folder, move.to);
+      for (Path folder : change.incoming.getOrDefault(move.partition, Collections.emptyList())) {
+        placeOf.put(folder, move.to);
+      }
     }
     new Swap(fileSystem, staging).perform(replaced, placeOf);
     boolean leavesItsFolder = false;

@@ -99,7 +99,9 @@ final class Unfinished {
     }
     // It may have been another writer that added one of the new partitions, and so showed its rows.
     Map<String, Path> missing = new HashMap<>();
-    for (Move move : moves) if (move.from == null && !locations.containsKey(move.partition)) missing.put(move.partition, move.to);
+    for (Move move : moves) {
+      if (move.from == null && !locations.containsKey(move.partition)) missing.put(move.partition, move.to);
+    }
     if (hasJournal) table.add(missing);
     finish();
   }

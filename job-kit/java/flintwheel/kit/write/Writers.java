@@ -136,7 +136,8 @@ final class Writers {
     Set<String> ended = Attempts.endedAmong(writers.stream().map(writer -> writer.attempt).collect(Collectors.toSet()));
     long silentSinceMs = System.currentTimeMillis() - SILENCE_MS;
     for (Writer writer : writers) {
-      writer.isDead = ended.contains(writer.attempt) || Claim.isLeft(writer.staging) || !writer.wasSeenSince(silentSinceMs);
+      writer.isDead = ended.contains(writer.attempt) || Claim.isLeft(writer.staging)
+          || !writer.wasSeenSince(silentSinceMs);
     }
     return writers;
   }
